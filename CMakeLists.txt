@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.25)
+project(slurmboot VERSION 0.1.0 LANGUAGES CXX)
+
+option(PORTABLE "Link fully static programs that run on any glibc 2.28 or later" OFF)
+option(SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(BUILD_TESTING "Build the unit tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers
+                    -fstack-protector-strong -ffunction-sections -fdata-sections)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ 12 reports overlapping copies inside std::string's own operator+ (GCC bug 105651).
+  add_compile_options(-Wno-restrict)
+endif()
+# An agent compares its build id with the channel's to learn whether it has a successor.
+add_link_options(-Wl,--gc-sections -Wl,--build-id=sha1 -Wl,-z,relro,-z,now)
+if(SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/embedded)
+add_compile_definitions(SLURMBOOT_VERSION="${PROJECT_VERSION}")
+
+include(cmake/dependencies.cmake)
+include(cmake/components.cmake)
+
+add_component(base Boost::filesystem OpenSSL::Crypto nlohmann_json::nlohmann_json deps::spdlog
+              Threads::Threads)
+add_component(cloud manifest_lib deps::curl)
+add_component(manifest base_lib deps::yaml deps::zstd)
+add_component(runners manifest_lib)
+add_component(agent runners_lib cloud_lib CLI11::CLI11)
+add_component(bundler manifest_lib cloud_lib CLI11::CLI11)
+add_program(agent agent)
+add_program(bundle bundler)
+
+embed(systemd/slurmboot.service)
+embed(systemd/slurm-gate.conf)
+embed(systemd/login-banner.sh)
+embed(bundler/startup_script.sh)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,38 @@
+# Third-party libraries. The deps:: targets are those found differently in the two link modes.
+if(PORTABLE)
+  set(Boost_USE_STATIC_LIBS ON)
+  set(OPENSSL_USE_STATIC_LIBS ON)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  add_link_options(-static-pie)
+  add_compile_definitions(SLURMBOOT_PORTABLE)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(Boost 1.81 REQUIRED COMPONENTS filesystem)
+find_package(OpenSSL 3 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+find_library(YAML_LIBRARY yaml-cpp REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
+
+foreach(name yaml zstd spdlog curl)
+  add_library(deps::${name} INTERFACE IMPORTED)
+endforeach()
+target_link_libraries(deps::yaml INTERFACE ${YAML_LIBRARY})
+target_link_libraries(deps::zstd INTERFACE ${ZSTD_LIBRARY})
+
+if(PORTABLE)
+  # Debian has no static spdlog or fmt; base/log.cc compiles both from their headers.
+  target_compile_definitions(deps::spdlog INTERFACE SPDLOG_FMT_EXTERNAL)
+
+  # Debian's libcurl.a needs libraries that come only as shared objects.
+  set(curl ${PROJECT_BINARY_DIR}/curl)
+  execute_process(COMMAND ${CMAKE_CURRENT_LIST_DIR}/build-curl.sh ${curl} COMMAND_ERROR_IS_FATAL ANY)
+  target_include_directories(deps::curl INTERFACE ${curl}/include)
+  target_link_libraries(deps::curl INTERFACE ${curl}/lib/libcurl.a OpenSSL::SSL)
+else()
+  find_package(spdlog REQUIRED)
+  find_package(CURL REQUIRED)
+  target_link_libraries(deps::spdlog INTERFACE spdlog::spdlog)
+  target_link_libraries(deps::curl INTERFACE CURL::libcurl)
+endif()
