@@ -1,0 +1,61 @@
+#include "manifest/cluster.h"
+
+#include <algorithm>
+
+namespace slurmboot {
+
+Strings names_of(RunnerType /*unused*/) { return {"shell", "ansible-local", "data"}; }
+Strings names_of(RunPolicy /*unused*/) { return {"every_boot", "on_change", "once"}; }
+Strings names_of(Phase /*unused*/) { return {"before_mounts", "before_slurm", "after_slurm"}; }
+Strings names_of(Role /*unused*/) { return {"none", "controller", "login", "compute"}; }
+
+std::optional<size_t> find_name(std::string_view word, const Strings& names) {
+  const auto same = [](char typed, char known) {
+    const auto is_joint = [](char c) { return c == '-' || c == '_'; };
+    return std::tolower(static_cast<unsigned char>(typed)) == known ||
+           (is_joint(typed) && is_joint(known));
+  };
+  for (size_t index = 0; index < names.size(); ++index) {
+    if (std::ranges::equal(word, names[index], same)) return index;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> find_setting(const Settings& settings, std::string_view name) {
+  for (const auto& [key, value] : settings) {
+    if (key.size() == name.size() && lower_case(key) == lower_case(name)) return value;
+  }
+  return std::nullopt;
+}
+
+int Tpu::hosts_per_slice() const {
+  if (hosts > 0) return hosts;
+  const Strings parts = split(node_type, "-");
+  const int size = parts.size() == 2 ? parse_number<int>(parts[1]).value_or(0) : 0;
+  if (size <= 0) return 0;
+  // These count cores, eight to a host.
+  if (find_name(parts[0], {"v2", "v3", "v4", "v5p"})) return std::max(1, size / 8);
+  // These count chips: one host up to eight, then four to a host.
+  if (find_name(parts[0], {"v5litepod", "v6e"})) return size <= 8 ? 1 : size / 4;
+  return 0;
+}
+
+Strings Partition::nodesets() const {
+  Strings names = partition_nodeset;
+  names.insert(names.end(), partition_nodeset_dyn.begin(), partition_nodeset_dyn.end());
+  names.insert(names.end(), partition_nodeset_tpu.begin(), partition_nodeset_tpu.end());
+  return names;
+}
+
+const Nodeset* Cluster::find_nodeset(std::string_view wanted) const {
+  const auto found = std::ranges::find(nodesets, wanted, &Nodeset::name);
+  return found == nodesets.end() ? nullptr : &*found;
+}
+
+Strings Cluster::nodeset_names() const {
+  Strings names;
+  for (const Nodeset& nodeset : nodesets) names.push_back(nodeset.name);
+  return names;
+}
+
+}  // namespace slurmboot

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "manifest/cluster.h"
+
+namespace slurmboot {
+
+/// Reports everything that would fail or mislead on a node, as far as the cluster alone shows it.
+/// What passes is safe to put into fstab, exports and Slurm's files.
+void validate(const Cluster& cluster, Diagnostics& diagnostics);
+
+/// The part of `validate` that is about nodesets, partitions and the controller.
+void validate_slurm(const Cluster& cluster, Diagnostics& diagnostics);
+
+/// Whether `text` is not empty and holds only letters, digits and the characters in `others`.
+bool is_word(std::string_view text, std::string_view others);
+
+bool has_control_character(std::string_view text);
+
+}  // namespace slurmboot

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "manifest/diagnostics.h"
+
+namespace slurmboot {
+
+inline constexpr size_t kMaxYamlBytes = 16 << 20;
+inline constexpr size_t kMaxYamlDepth = 64;
+inline constexpr size_t kMaxYamlValues = 1'000'000;
+
+struct YamlNode;
+using Yaml = std::shared_ptr<const YamlNode>;
+
+struct YamlField {
+  std::string key;
+  Position position;
+  Yaml value;
+};
+
+/// A YAML value with aliases and `<<` expanded. Scalars stay text: their reader knows their type.
+struct YamlNode {
+  enum class Kind { kNull, kScalar, kList, kMap };
+
+  Kind kind = Kind::kNull;
+  Position position;
+  std::string text;
+  std::vector<Yaml> items;
+  std::vector<YamlField> fields;
+};
+
+/// Ansible only warns of a repeated key, so a playbook may have one.
+enum class RepeatedKeys { kRefuse, kAllow };
+
+/// The one document in `bytes`, or null after reporting why there is none.
+Yaml read_yaml(std::string bytes, const std::string& file, RepeatedKeys repeated,
+               Diagnostics& diagnostics);
+
+}  // namespace slurmboot
