@@ -1,0 +1,58 @@
+#include "cloud/bundle_source.h"
+
+#include "base/sha256.h"
+
+namespace slurmboot {
+namespace {
+
+/// The digest in .../bundles/DIGEST.bundle; empty for any other name.
+std::string digest_in(const ObjectName& object) {
+  const fs::path path = object.name;
+  const std::string stem = path.stem().string();
+  return path.parent_path().filename() == "bundles" && is_sha256(stem) ? stem : "";
+}
+
+}  // namespace
+
+BundleSource::BundleSource(const std::string& text) {
+  if (text.find("://") == std::string::npos) {
+    text_ = fs::absolute(text).lexically_normal().string();
+    return;
+  }
+  object_ = ObjectName::parse(text);
+  text_ = object_->url();
+}
+
+std::string BundleSource::lineage() const {
+  if (!object_ || digest_in(*object_).empty()) return text_;
+  return text_.substr(0, text_.rfind("/bundles/"));
+}
+
+Archive BundleSource::open(ObjectStore& store, const ChannelVisitor& on_channel) const {
+  if (!object_) return Archive::from_file(text_);
+  ObjectName object = *object_;
+  if (!object.name.ends_with(".bundle")) {
+    const ObjectName pointer = channel_object(*object_);
+    const Channel channel =
+        Channel::parse(store.await(pointer, 0, kMaxChannelBytes).bytes, pointer);
+    if (on_channel) on_channel(channel, *object_);
+    if (channel.bundle.empty()) {
+      throw Error("{} has format {}, and this program reads up to {}; use a newer slurmboot",
+                  pointer.url(), channel.format, kChannelFormat);
+    }
+    object = bundle_object(*object_, channel.bundle);
+  }
+  ObjectPart head = store.await(object, 0, Archive::kHeadBytes);
+  Archive archive(object.url(), std::move(head.bytes), head.size,
+                  [&store, object](uint64_t offset, uint64_t length) {
+                    return store.await(object, offset, length).bytes;
+                  });
+  if (const std::string wanted = digest_in(object);
+      !wanted.empty() && wanted != archive.manifest().digest) {
+    throw Error("{} is corrupt: its digest is {}; upload it again", object.url(),
+                archive.manifest().digest);
+  }
+  return archive;
+}
+
+}  // namespace slurmboot
