@@ -1,0 +1,107 @@
+#include "bundler/options.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/error.h"
+
+namespace slurmboot {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  bundle --shell x.sh --ansible y.yml --file motd:/etc/motd
+  bundle --for nodeset:gpu --shell tune.sh --args "--level 2" --run on_change
+  bundle --cluster cluster.yaml --upload gs://my-bucket/hpc
+  bundle check --cluster cluster.yaml
+  bundle diff gs://my-bucket/hpc startup.bundle
+
+Exit status: 0 done, 1 failed, 2 bad input or usage.)";
+
+struct FlagHelp {
+  const char* option;
+  const char* operand;
+  const char* text;
+};
+
+constexpr std::array<FlagHelp, 11> kFlags{{
+    {"--shell", "FILE", "Run a script"},
+    {"--ansible", "FILE", "Run a playbook"},
+    {"--file", "SOURCE:DEST", "Install a file or a directory"},
+    {"--args", "TEXT", "Arguments of the runner just before"},
+    {"--timeout", "SECONDS", "Its time limit (default 3600; 0 for none)"},
+    {"--run", "POLICY", "When it runs: every_boot (default), on_change or once"},
+    {"--phase", "PHASE", "before_mounts, before_slurm (default) or after_slurm"},
+    {"--name", "NAME", "Its name in state, status and logs"},
+    {"--with", "PATH", "A file or directory that travels beside it, such as roles"},
+    {"--for", "SCOPE",
+     "Nodes for the runners after it: all, controller, login, compute, nodeset:NAME"},
+    {"--mount", "SERVER:/REMOTE:/LOCAL", "Mount an NFS share on every node"},
+}};
+
+void add_inputs(CLI::App& app, BundleOptions& options) {
+  app.add_option("--cluster", options.cluster_file, "A cluster file; the options below add to it")
+      ->type_name("FILE");
+  for (const FlagHelp& flag : kFlags) {
+    const auto keep = [&options, flag](const std::string& value) {
+      options.flags.push_back({flag.option, value});
+    };
+    app.add_option_function<std::string>(flag.option, keep, flag.text)
+        ->type_name(flag.operand)
+        ->trigger_on_parse();
+  }
+}
+
+}  // namespace
+
+std::optional<BundleOptions> parse_bundle_options(int argc, const char* const* argv) {
+  BundleOptions options;
+  CLI::App app("Checks a cluster's set-up and packs it into one artifact for its nodes.", "bundle");
+  app.footer(kExamples);
+  app.get_formatter()->column_width(33);
+  app.set_version_flag("--version", "slurmboot " SLURMBOOT_VERSION);
+  app.require_subcommand(0, 1);
+  add_inputs(app, options);
+  app.add_option("-o,--output", options.output, "Where the bundle goes (default startup.bundle)")
+      ->type_name("FILE");
+  CLI::Option* upload = app.add_option("--upload", options.upload,
+                                       "Upload bundle and agent, then point the channel at them")
+                            ->type_name("gs://BUCKET/PREFIX");
+  app.add_option("--script", options.script,
+                 "Where the startup script goes (default startup-script.sh)")
+      ->type_name("FILE")
+      ->needs(upload);
+  app.add_flag("--json", options.json, "Report as JSON");
+
+  const auto add_command = [&](const char* name, const char* text, BundleOptions::Command command) {
+    CLI::App* sub = app.add_subcommand(name, text);
+    sub->callback([&options, command] { options.command = command; })->excludes(upload);
+    sub->add_flag("--json", options.json, "Report as JSON");
+    return sub;
+  };
+  add_inputs(*add_command("check", "Check the same inputs and write nothing",
+                          BundleOptions::Command::kCheck),
+             options);
+  add_command("inspect", "Verify a bundle and list what it holds", BundleOptions::Command::kInspect)
+      ->add_option("BUNDLE", options.bundles, "A file, a channel or a gs://...bundle")
+      ->required()
+      ->expected(1);
+  add_command("diff", "Say what differs between two bundles, and on which nodes",
+              BundleOptions::Command::kDiff)
+      ->add_option("BUNDLES", options.bundles, "The old one, then the new one")
+      ->required()
+      ->expected(2);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw InputError("{}; see bundle --help", error.what());
+  }
+  if (upload->count() > 0 && options.upload.empty()) {
+    throw InputError("--upload is empty; write gs://BUCKET/PREFIX");
+  }
+  return options;
+}
+
+}  // namespace slurmboot

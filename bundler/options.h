@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "base/text.h"
+
+namespace slurmboot {
+
+/// A runner or mount option. Their order matters.
+struct InputFlag {
+  std::string option;
+  std::string value;
+};
+
+struct BundleOptions {
+  enum class Command { kBuild, kCheck, kInspect, kDiff };
+
+  Command command = Command::kBuild;
+  std::string cluster_file;
+  std::vector<InputFlag> flags;
+  std::string output = "startup.bundle";
+  std::string upload;
+  std::string script = "startup-script.sh";
+  /// The operands of `inspect` and `diff`.
+  Strings bundles;
+  bool json = false;
+};
+
+/// Nothing if the call asked only for help or the version, which is then printed.
+/// Throws InputError.
+std::optional<BundleOptions> parse_bundle_options(int argc, const char* const* argv);
+
+}  // namespace slurmboot

@@ -1,0 +1,19 @@
+#include "bundler/startup_script.h"
+
+namespace slurmboot {
+
+std::string startup_script(const ObjectName& prefix, const Channel& channel) {
+  Strings digests;
+  for (const auto& [architecture, agent] : channel.agents) {
+    digests.push_back(architecture + "=" + agent.sha256);
+  }
+  std::string script =
+#include "bundler/startup_script.sh.inc"
+      ;
+  script = replace_all(script, "@DIGESTS@", shell_quote(join(digests, " ")));
+  script = replace_all(script, "@AGENTS@", shell_quote(agent_object(prefix, "").api_path()));
+  // Last: it alone is the user's text, and may hold anything.
+  return replace_all(script, "@CHANNEL@", shell_quote(prefix.url()));
+}
+
+}  // namespace slurmboot
