@@ -1,0 +1,15 @@
+#pragma once
+
+#include "agent/context.h"
+#include "agent/step.h"
+
+namespace slurmboot {
+
+/// The step that installs the agent's unit, for a bundle that must carry on after a reboot even if
+/// no startup script starts it; and, where it owns Slurm, the gates on Slurm's daemons.
+Step unit_step(const Context& context);
+
+/// Installs the script that shows login banners. A node that cannot take it does without.
+void install_banner_script();
+
+}  // namespace slurmboot

@@ -1,0 +1,16 @@
+// agent: brings a VM to the state that its bundle describes.
+//
+//   agent             do what is new, changed, unfinished or due this boot
+//   agent --reapply   the same, and run every runner again
+
+#include "agent/run.h"
+#include "base/error.h"
+#include "base/program.h"
+
+int main(int argc, char** argv) {
+  using namespace slurmboot;
+  return run_program([&]() -> int {
+    const auto options = parse_agent_options(argc, argv);
+    return options ? run_agent(*options) : kExitDone;
+  });
+}

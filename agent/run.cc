@@ -1,0 +1,88 @@
+#include "agent/run.h"
+
+#include <algorithm>
+
+#include "agent/report.h"
+#include "agent/runner_process.h"
+#include "agent/session.h"
+#include "agent/state.h"
+#include "base/log.h"
+#include "cloud/endpoints.h"
+
+namespace slurmboot {
+namespace {
+
+using Action = AgentOptions::Action;
+
+/// Whether the node's state is open to us, and of any concern.
+bool uses_state(const AgentOptions& options) {
+  return options.action != Action::kRender || ::geteuid() == 0;
+}
+
+/// Off the cloud, what was given once as --role and --nodeset holds until it is given again.
+Instance find_instance(HttpClient& http, AgentOptions& options) {
+  if (const auto endpoint = metadata_endpoint()) {
+    return read_instance(http, *endpoint, std::min(options.fetch_timeout, Seconds(30)));
+  }
+  if (!options.role && uses_state(options)) {
+    const Strings identity = read_node_journal().get("meta", "identity", 2);
+    options.role = from_name<Role>(identity[0]);
+    options.nodeset = identity[1];
+  }
+  if (!options.role) {
+    throw InputError(
+        "there is no metadata server, since this is not a Compute Engine VM; pass "
+        "--role (controller, login, compute or none), or set GCE_METADATA_HOST");
+  }
+  return local_instance();
+}
+
+std::string choose_source(const AgentOptions& options, const Instance& instance) {
+  for (const std::string& given :
+       {options.bundle, instance.attribute("slurmboot-bundle"), options.channel}) {
+    if (!given.empty()) return given;
+  }
+  for (const char* memory : {"channel", "bundle"}) {
+    std::string source = uses_state(options) ? read_node_journal().value("meta", memory) : "";
+    if (!source.empty()) return source;
+  }
+  throw InputError(
+      "no bundle is named; pass --bundle, set the metadata attribute slurmboot-bundle, "
+      "or run the startup script that `bundle --upload` wrote");
+}
+
+/// The unit's task: each bundle that asked for it, unless the startup script got there first.
+int apply_at_boot(AgentOptions options, const Instance& instance, Credentials& credentials) {
+  const Journal journal = read_node_journal();
+  int worst = kExitDone;
+  for (const std::string& key : journal.keys("boot")) {
+    options.channel = journal.value("boot", key);
+    const int status =
+        Session(options, instance, credentials, choose_source(options, instance)).apply();
+    if (status != kExitDone && worst != kExitFailed) worst = status;
+  }
+  return worst;
+}
+
+}  // namespace
+
+int run_agent(AgentOptions options) {
+  if (options.action == Action::kStatus) return show_status(options);
+  if (options.action == Action::kLogs) return show_logs(options);
+  if (options.action != Action::kRender && ::geteuid() != 0) {
+    throw InputError("the agent must run as root; use sudo");
+  }
+  adopt_standard_environment();
+  hide_proxy_passwords();
+  if (options.changes_node()) log::show_time();
+
+  HttpClient http;
+  const Instance instance = find_instance(http, options);
+  Credentials credentials(http, Credentials::Kind::kNode);
+  credentials.set_identity(instance.service_account);
+  if (options.action == Action::kBoot) return apply_at_boot(options, instance, credentials);
+  Session session(options, instance, credentials, choose_source(options, instance));
+  return options.action == Action::kApply ? session.apply() : session.preview();
+}
+
+}  // namespace slurmboot

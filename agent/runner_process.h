@@ -1,0 +1,17 @@
+#pragma once
+
+#include "agent/context.h"
+#include "agent/step_log.h"
+
+namespace slurmboot {
+
+/// Runs a script or playbook in the node's environment, noting its process while it lasts.
+void run_runner(const Context& context, const Runner& runner, const fs::path& root, StepLog& log);
+
+/// Ends the runner that a killed agent left running, so that two never overlap.
+void end_abandoned_runner(const Paths& paths);
+
+/// Gives this process, and so every runner, a known PATH and umask.
+void adopt_standard_environment();
+
+}  // namespace slurmboot

@@ -1,0 +1,262 @@
+#include "agent/session.h"
+
+#include "agent/boot_hooks.h"
+#include "agent/plan.h"
+#include "agent/reboot.h"
+#include "agent/report.h"
+#include "agent/runner_process.h"
+#include "agent/slurm/render.h"
+#include "agent/state.h"
+#include "agent/successor.h"
+#include "base/json.h"
+#include "base/log.h"
+#include "base/program.h"
+#include "base/sha256.h"
+
+namespace slurmboot {
+namespace {
+
+constexpr const char* kFetchStep = "agent:fetch";
+/// With a copy to fall back on, a rebooting node does not wait long for storage.
+constexpr Seconds kPatienceWithCopy{10};
+constexpr Seconds kRefusalGrace{20};
+
+std::optional<std::string> unless_empty(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
+}  // namespace
+
+Session::Session(const AgentOptions& options, const Instance& instance, Credentials& credentials,
+                 const std::string& source)
+    : options_(options),
+      instance_(instance),
+      credentials_(credentials),
+      source_(source),
+      access_(options.changes_node() ? Journal::Access::kReadWrite : Journal::Access::kReadOnly) {}
+
+std::string Session::key_for(const Manifest& manifest) const {
+  const std::string& name = manifest.cluster.name;
+  return name.empty() ? "_" + short_digest(sha256(source_.lineage())) : name;
+}
+
+Context Session::context() const {
+  return {.manifest = *manifest_,
+          .node = *node_,
+          .options = options_,
+          .journal = *journal_,
+          .credentials = credentials_,
+          .read_chunk = [this](const Chunk& chunk) { return cache_->read(chunk); },
+          .paths = paths_,
+          .source = source_.text(),
+          .boot = boot_};
+}
+
+void Session::open_archive(Seconds patience) {
+  const Notify notify = [this](const std::string& message) {
+    if (!fetch_log_) return log::warn("{}; trying again", message);
+    board_->update([&](Status& status) { status.steps.front().error = log::redact(message); });
+    fetch_log_->say(message + "; trying again");
+  };
+  archive_.reset();
+  store_.emplace(credentials_, ObjectStore::Options{patience, std::min(patience, kRefusalGrace),
+                                                    "roles/storage.objectViewer", notify});
+  archive_.emplace(source_.open(*store_, [this](const Channel& channel, const ObjectName& prefix) {
+    const auto release = successor_in(channel);
+    if (!release) return;
+    if (!options_.changes_node())
+      return log::warn("a real run would first hand over to the channel's agent");
+    const fs::path agent = install_agent(*store_, prefix, *release);
+    update_node_journal(
+        [&](Journal& journal) { journal.set("agent", source_.lineage(), {agent.string()}); });
+    hand_over(agent, options_.argv);
+  }));
+}
+
+void Session::load(const Manifest& manifest) {
+  manifest_ = &manifest;
+  node_ = identify(instance_, options_, manifest.cluster);
+  cache_.emplace(paths_.cache(), archive_ ? &*archive_ : nullptr, access_);
+  cache_->fill(manifest, runners_for(manifest.cluster, node_->audience));
+}
+
+int Session::preview() {
+  open_archive(options_.fetch_timeout);
+  paths_ = {key_for(archive_->manifest())};
+  load(archive_->manifest());
+  if (options_.action == AgentOptions::Action::kRender) {
+    journal_ = std::make_unique<Journal>("/dev/null", access_);
+    render_slurm_files(context());
+    return kExitDone;
+  }
+  boot_ = current_boot();
+  journal_ = open_journal(paths_, instance_.id, access_);
+  const Context facts = context();
+  show_plan(NodePlan(facts).plan(), manifest_->digest, options_);
+  return kExitDone;
+}
+
+bool Session::enter(const std::string& key) {
+  fetch_log_.reset();
+  if (board_) {
+    board_.reset();
+    StatusBoard::withdraw(paths_);
+  }
+  journal_.reset();
+  lock_.reset();
+  paths_ = {key};
+  bool waited = false;
+  lock_.emplace(lock_bundle(paths_, waited));
+  if (key != kUnknownKey) journal_ = open_journal(paths_, instance_.id, access_);
+  return waited;
+}
+
+void Session::start_reporting() {
+  const auto digest = [&](const char* which) {
+    return unless_empty(journal_ ? journal_->value("meta", which) : "");
+  };
+  board_.emplace(paths_, Status{.bundle = digest("applied"),
+                                .wanted = digest("wanted"),
+                                .key = paths_.key,
+                                .source = source_.text(),
+                                .node = instance_.name,
+                                .boot = boot_,
+                                .started = wall_time(),
+                                .steps = {{kFetchStep, "running"}}});
+  fetch_log_.emplace(paths_.logs(), kFetchStep, nullptr);
+}
+
+void Session::fetch_from_source(Seconds patience) {
+  if (!archive_) open_archive(patience);
+  // The key is known only now, and while we wait for its lock the channel may move on.
+  for (std::string key; (key = key_for(archive_->manifest())) != paths_.key;) {
+    const bool waited = enter(key);
+    start_reporting();
+    if (waited) open_archive(patience);
+  }
+  store_->set_patience(options_.fetch_timeout);
+  const Manifest& manifest = archive_->manifest();
+  board_->update([&](Status& status) { status.wanted = manifest.digest; });
+  load(manifest);
+  journal_->stage("meta", "fetched-on-boot", {boot_});
+  journal_->set("meta", "wanted", {manifest.digest});
+  cache_->prune();
+}
+
+void Session::fetch() {
+  // Only a node that is coming back from a reboot falls back: to an admin who runs the agent to
+  // update a node, the old bundle would be a failure reported as success.
+  const std::string copy = journal_ ? journal_->value("meta", "wanted") : "";
+  const bool may_fall_back = !copy.empty() && !options_.reapply && !source_.is_file() &&
+                             journal_->value("meta", "fetched-on-boot") != boot_;
+  const std::string key = paths_.key;
+  const auto start = Clock::now();
+  StepStatus row{kFetchStep};
+  try {
+    fetch_from_source(may_fall_back ? std::min(options_.fetch_timeout, kPatienceWithCopy)
+                                    : options_.fetch_timeout);
+    row.result = manifest_->digest == copy ? "unchanged" : "changed";
+  } catch (const std::exception& error) {
+    row = {kFetchStep, "failed", seconds_since(start), log::redact(error.what())};
+    board_->update([&](Status& status) { status.steps.front() = row; });
+    const bool is_outage = dynamic_cast<const TransientError*>(&error) != nullptr;
+    if (!may_fall_back || !is_outage || paths_.key != key) throw;
+    hand_over(read_node_journal().value("agent", source_.lineage()), options_.argv);
+    archive_.reset();
+    load(copy_.emplace(BundleCache::load_manifest(paths_.cache(), copy)));
+    row.error = fmt::format("{}; using the verified copy on disk, bundle {}", error.what(),
+                            short_digest(copy));
+    log::warn("{}", *row.error);
+  }
+  row.seconds = seconds_since(start);
+  board_->update([&](Status& status) {
+    status.steps.front() = row;
+    status.node = node_->name;
+  });
+}
+
+void Session::remember_source() const {
+  update_node_journal([&](Journal& journal) {
+    if (!options_.channel.empty() && options_.action == AgentOptions::Action::kApply) {
+      journal.stage("meta", "channel", {options_.channel});
+    }
+    if (manifest_ != nullptr) {
+      journal.stage("key", source_.lineage(), {paths_.key});
+      if (!options_.bundle.empty()) journal.stage("meta", "bundle", {source_.text()});
+      if (options_.role)
+        journal.stage("meta", "identity", {name_of(*options_.role), options_.nodeset});
+      if (archive_)
+        journal.stage("agent", source_.lineage(), {fs::read_symlink("/proc/self/exe").string()});
+    }
+    journal.flush();
+  });
+}
+
+int Session::apply() {
+  // A file that is no bundle for this node is the caller's mistake, and leaves no trace.
+  if (source_.is_file()) {
+    open_archive(options_.fetch_timeout);
+    identify(instance_, options_, archive_->manifest().cluster);
+  }
+  prepare_node_directories();
+  boot_ = current_boot();
+  const std::string known = archive_ ? key_for(archive_->manifest())
+                                     : read_node_journal().value("key", source_.lineage());
+  enter(known.empty() ? kUnknownKey : known);
+  if (options_.action == AgentOptions::Action::kBoot && fs::exists(paths_.live_status())) {
+    log::info("the agent has already run since this boot");
+    return kExitDone;
+  }
+  start_reporting();
+  try {
+    remember_source();
+    install_banner_script();
+    fetch();
+    remember_source();
+    if (!FileLock::is_held(Paths{kUnknownKey}.lock())) StatusBoard::withdraw({kUnknownKey});
+    return converge();
+  } catch (const std::exception& error) {
+    if (!board_) throw;
+    log::error("{}", error.what());
+    board_->update([&](Status& status) { status.error = log::redact(error.what()); });
+    return conclude(
+        "failed", dynamic_cast<const InputError*>(&error) != nullptr ? kExitBadInput : kExitFailed);
+  }
+}
+
+int Session::converge() {
+  end_abandoned_runner(paths_);
+  const Context facts = context();
+  NodePlan plan(facts);
+  guard_against_reboot_loop(facts);
+  const Verdict verdict = slurmboot::apply(plan.plan(), *board_, paths_.logs());
+  if (verdict.reboot) {
+    const int exit_status = conclude("rebooting", kExitDone);
+    reboot_now();
+    return exit_status;
+  }
+  if (!verdict.deferred || !verdict.failed_step.empty()) plan.report_outcome(verdict.failed_step);
+  if (!verdict.failed_step.empty()) {
+    note_run_ended(facts);
+    return conclude("failed", kExitFailed);
+  }
+  if (!verdict.deferred) {
+    journal_->set("meta", "applied", {manifest_->digest});
+    board_->update([&](Status& status) { status.bundle = manifest_->digest; });
+  }
+  note_run_ended(facts);
+  return conclude(verdict.deferred || verdict.degraded || copy_ ? "degraded" : "ready",
+                  verdict.deferred ? kExitDeferred : kExitDone);
+}
+
+int Session::conclude(const std::string& state, int exit_status) {
+  board_->finish(state);
+  const Status status = board_->snapshot();
+  log::info("{} after {:.3f} s{}", state, status.seconds,
+            state == "ready" ? ", on bundle " + short_digest(status.bundle.value_or(""))
+                             : "; see `agent --status`");
+  if (options_.json) print(to_text(json_of(status), 2) + "\n");
+  return exit_status;
+}
+
+}  // namespace slurmboot

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "agent/apply.h"
+#include "agent/bundle_cache.h"
+#include "agent/context.h"
+#include "agent/step_log.h"
+#include "base/file_lock.h"
+#include "cloud/bundle_source.h"
+
+namespace slurmboot {
+
+/// One call's work on one bundle: lock, fetch, plan, and apply or show.
+class Session {
+ public:
+  Session(const AgentOptions& options, const Instance& instance, Credentials& credentials,
+          const std::string& source);
+
+  /// They return the exit status. `preview` is --dry-run or --render.
+  int apply();
+  int preview();
+
+ private:
+  /// Takes the lock of `key` and starts reporting under it. Returns whether it had to wait.
+  bool enter(const std::string& key);
+  void start_reporting();
+  void fetch();
+  void fetch_from_source(Seconds patience);
+  void open_archive(Seconds patience);
+  void load(const Manifest& manifest);
+  std::string key_for(const Manifest& manifest) const;
+  void remember_source() const;
+  Context context() const;
+  int converge();
+  int conclude(const std::string& state, int exit_status);
+
+  const AgentOptions& options_;
+  const Instance& instance_;
+  Credentials& credentials_;
+  BundleSource source_;
+  Journal::Access access_;
+  Paths paths_;
+  std::string boot_;
+  std::optional<FileLock> lock_;
+  std::unique_ptr<Journal> journal_;
+  std::optional<StatusBoard> board_;
+  std::optional<StepLog> fetch_log_;
+  std::optional<ObjectStore> store_;
+  std::optional<Archive> archive_;
+  /// The copy on disk, when the source cannot be read.
+  std::optional<Manifest> copy_;
+  const Manifest* manifest_ = nullptr;
+  std::optional<Node> node_;
+  std::optional<BundleCache> cache_;
+};
+
+}  // namespace slurmboot

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "agent/slurm/slurm.h"
+
+namespace slurmboot {
+
+/// Puts the cluster's munge key, or slurm.key, in place. The first controller makes it, once; other
+/// nodes copy it from the handout, along with their machine's description.
+Step key_step(Slurm& slurm);
+
+/// Runs munge on that key, and proves it with a credential's round trip.
+Step munge_step(Slurm& slurm);
+
+/// Changes with the key. For the inputs of daemons that read it themselves; empty under munge.
+std::string slurm_key_mark(const Slurm& slurm);
+
+/// The secret in `path`, which is first created if there is none. Of several nodes that try at
+/// once, on a share, all get the same.
+std::string create_once(const fs::path& path, const std::string& content,
+                        const Permissions& permissions);
+
+/// What the key step last copied from the handout.
+Machines handed_machines(const Context& context);
+
+}  // namespace slurmboot

@@ -1,0 +1,136 @@
+#include "agent/slurm/compute.h"
+
+#include <algorithm>
+#include <boost/filesystem/directory.hpp>
+
+#include "agent/slurm/auth.h"
+#include "agent/slurm/daemon.h"
+#include "agent/slurm/node_health.h"
+#include "agent/step_log.h"
+#include "agent/systemd.h"
+
+namespace slurmboot {
+namespace {
+
+constexpr const char* kDispatcher = R"(#!/bin/sh
+# Written by slurmboot: runs this hook's scripts in the order of their names, until one fails.
+for script in "$0".d/*; do
+  [ ! -x "$script" ] || "$script" || exit
+done
+)";
+
+std::vector<fs::path> dropped_hooks(const SystemFiles& wanted) {
+  std::vector<fs::path> dropped;
+  for (const char* kind : kHookKinds) {
+    const fs::path directory = hook_path(kind).string() + ".d";
+    if (!fs::exists(directory)) continue;
+    for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
+      if (std::ranges::count(wanted, entry.path(), &SystemFile::path) == 0)
+        dropped.push_back(entry.path());
+    }
+  }
+  return dropped;
+}
+
+/// A later EnvironmentFile wins over the package's own, which Environment would not.
+SystemFiles option_files(const std::string& unit, const std::string& variable,
+                         const std::string& options) {
+  const fs::path path = "/etc/slurmboot/" + unit + ".env";
+  return {{path, fmt::format("{}=\"{}\"\n", variable, options)},
+          {drop_in(unit), fmt::format("[Service]\nEnvironmentFile={}\n", path.string())}};
+}
+
+std::string slurmd_options(const Slurm& slurm) {
+  const Context& context = slurm.context();
+  const std::string options =
+      fmt::format("--conf-server {} -N {}", slurm.conf_server(), context.node.name);
+  if (context.role() == Role::kLogin) return options + " -Z --conf Feature=slurmboot_login";
+  const Nodeset& nodeset = *context.cluster().find_nodeset(context.node.audience.group);
+  if (nodeset.feature.empty()) return options;
+  std::string settings = "Feature=" + nodeset.feature;
+  for (const auto& [name, value] : nodeset.node_conf) {
+    if (value) settings += " " + assignment(name, *value);
+  }
+  return fmt::format("{} -Z --conf '{}'", options, settings);
+}
+
+Daemon node_daemon(Slurm& slurm) {
+  const Context& context = slurm.context();
+  const SlurmVersion version = slurm.installation().version;
+  const std::string inputs = node_restart_mark(context.cluster(), version) + slurm_key_mark(slurm);
+  if (context.role() == Role::kLogin && version >= kSlurm2311 && find_program("sackd")) {
+    const auto probe = [&slurm] {
+      const ExitStatus status = slurm.client({"scontrol", "show", "partition"});
+      if (!status.ok())
+        throw TransientError("the controller does not answer: scontrol {}", status.describe());
+    };
+    return {"sackd", option_files("sackd", "SACKD_OPTIONS", "--conf-server " + slurm.conf_server()),
+            inputs, probe};
+  }
+  if (!matches(context.node.name, "[A-Za-z0-9][A-Za-z0-9._-]*"))
+    throw Error("{} cannot be a node's name in Slurm", context.node.name);
+  return {"slurmd", option_files("slurmd", "SLURMD_OPTIONS", slurmd_options(slurm)), inputs,
+          [&slurm] { require_registered(slurm); }, fs::path(kSlurmLogDirectory) / "slurmd.log"};
+}
+
+void await_controller(const Slurm& slurm, StepLog& log) {
+  retry({Clock::now() + kControllerPatience, Seconds(2), log.waiting()}, [&] {
+    Strings causes;
+    for (const ControllerHost& host : slurm.hosts()) {
+      try {
+        return require_listener(address_of(host), slurmctld_port(slurm.controller()));
+      } catch (const TransientError& error) {
+        causes.emplace_back(error.what());
+      }
+    }
+    throw TransientError("waiting for the controller: {}", join(causes, "; "));
+  });
+}
+
+/// A slurm.conf that came with the image would win over the controller's.
+void retire_local_config(Slurm& slurm, StepLog& log) {
+  const fs::path path = slurm.installation().config_directory / "slurm.conf";
+  if (!fs::exists(path)) return;
+  log.say(fmt::format("moving {0} to {0}.before-slurmboot", path.string()));
+  fs::rename(path, path.string() + ".before-slurmboot");
+}
+
+}  // namespace
+
+SystemFiles hook_files(const Controller& controller) {
+  SystemFiles files;
+  for (const char* kind : kHookKinds) files.push_back({hook_path(kind), kDispatcher, {0755}});
+  for (const Hook& hook : controller.hooks) {
+    files.push_back(
+        {fs::path(hook_path(hook.kind).string() + ".d") / hook.filename, hook.content, {0755}});
+  }
+  return files;
+}
+
+Step hooks_step(const Slurm& slurm) {
+  const SystemFiles files = hook_files(slurm.controller());
+  const auto check = [files] {
+    return dropped_hooks(files).empty() ? stale_reason(files) : "a script was dropped";
+  };
+  const auto action = [files](StepLog& /*log*/) {
+    install_files(files);
+    for (const fs::path& path : dropped_hooks(files)) fs::remove(path);
+    return Effect::kChanged;
+  };
+  return {"slurm:hooks", check, action, [files] { return preview_files(files); }};
+}
+
+Step node_daemon_step(Slurm& slurm) {
+  const bool is_login = slurm.context().role() == Role::kLogin;
+  Step step = daemon_step(slurm.context(), is_login ? "client" : "slurmd",
+                          [&slurm] { return node_daemon(slurm); });
+  step.action = [&slurm, start = std::move(step.action)](StepLog& log) {
+    Slurm::prepare_log_directory();
+    retire_local_config(slurm, log);
+    await_controller(slurm, log);
+    return start(log);
+  };
+  return step;
+}
+
+}  // namespace slurmboot

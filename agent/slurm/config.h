@@ -1,0 +1,44 @@
+#pragma once
+
+#include "agent/slurm/installation.h"
+#include "agent/slurm/shape.h"
+
+namespace slurmboot {
+
+inline constexpr const char* kSlurmLogDirectory = "/var/log/slurm";
+
+/// The files that slurmctld reads and serves to configless nodes.
+struct SlurmConfig {
+  /// By name: slurm.conf, cgroup.conf and gres.conf.
+  std::map<std::string, std::string> files;
+  /// These change when this version's slurmctld, or every slurmd, must restart: others take a
+  /// reconfigure.
+  std::string restart_mark;
+};
+
+/// `name` is the cluster's.
+SlurmConfig make_config(const Cluster& cluster, const std::string& name,
+                        const Installation& installation, const Machines& machines);
+
+/// Changes when a slurmd or sackd must restart to follow the cluster's settings.
+std::string node_restart_mark(const Cluster& cluster, SlurmVersion version);
+
+/// The primary first.
+std::vector<ControllerHost> controller_hosts(const Controller& controller,
+                                             const std::string& cluster);
+inline const std::string& address_of(const ControllerHost& host) {
+  return host.address.empty() ? host.name : host.address;
+}
+std::string slurmctld_port(const Controller& controller);
+
+/// Whether Slurm can create and delete nodes, because the cluster names programs for that.
+bool has_power_saving(const Controller& controller);
+
+/// The script that slurm.conf names for a kind of hook. It runs those in the same path plus ".d".
+fs::path hook_path(const std::string& kind);
+fs::path jwt_key_path();
+
+/// NAME=VALUE, quoted and escaped for Slurm's parser.
+std::string assignment(const std::string& name, const std::string& value);
+
+}  // namespace slurmboot

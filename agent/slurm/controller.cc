@@ -1,0 +1,212 @@
+#include "agent/slurm/controller.h"
+
+#include "agent/slurm/accounting.h"
+#include "agent/slurm/auth.h"
+#include "agent/slurm/daemon.h"
+#include "agent/slurm/handout.h"
+#include "agent/slurm/node_health.h"
+#include "agent/slurm/state_directory.h"
+#include "agent/step_log.h"
+#include "agent/systemd.h"
+#include "base/accounts.h"
+#include "base/file_lock.h"
+#include "base/sha256.h"
+
+namespace slurmboot {
+namespace {
+
+fs::path machines_path() { return handout_directory() / kMachinesFile; }
+fs::path started_marker() { return handout_directory() / "started"; }
+Machines stored_machines() {
+  return Machines::parse(read_file_if_present(machines_path()).value_or(""));
+}
+
+SlurmConfig config_for(Slurm& slurm, const Machines& machines) {
+  return make_config(slurm.context().cluster(), slurm.context().node.cluster, slurm.installation(),
+                     machines);
+}
+
+SystemFiles files_in(const fs::path& directory, const SlurmConfig& config) {
+  SystemFiles files;
+  for (const auto& [name, content] : config.files) files.push_back({directory / name, content});
+  return files;
+}
+
+std::string mark_of(const SlurmConfig& config) {
+  std::string all;
+  for (const auto& [name, content] : config.files) all += content;
+  return sha256(all);
+}
+
+/// The files that slurmctld last ran on.
+fs::path proven_directory(const Slurm& slurm) {
+  return slurm.context().paths.state() / "slurm-proven";
+}
+
+void check_with_slurm(const Slurm& slurm, const SlurmConfig& config) {
+  const TemporaryDirectory trial(kRunRoot);
+  install_files(files_in(trial.path(), config));
+  const Environment there{{"SLURM_CONF", (trial.path() / "slurm.conf").string()}};
+  const ExitStatus status = run(
+      {.argv = {"scontrol", "show", "hostnames", slurm.context().node.name}, .environment = there});
+  if (!status.ok()) {
+    throw Error("Slurm refuses the new configuration, and the old stays in force: scontrol {}",
+                replace_all(status.describe(), trial.path().string() + "/", ""));
+  }
+}
+
+void ping(Slurm& slurm) {
+  // A standby slurmctld answers a ping only from 23.02, and is reached through its port before.
+  require_listener("localhost", slurmctld_port(slurm.controller()));
+  if (!slurm.is_primary()) return;
+  const ExitStatus status = slurm.client({"scontrol", "show", "partition"});
+  if (!status.ok())
+    throw TransientError("slurmctld does not answer: scontrol {}", status.describe());
+}
+
+Daemon slurmctld(Slurm& slurm, const SlurmConfig& config) {
+  return {.unit = "slurmctld",
+          .files = {{drop_in("slurmctld"), "[Service]\nRuntimeDirectory=slurmctld\n"}},
+          .inputs = config.restart_mark + slurm_key_mark(slurm),
+          .probe = [&slurm] { ping(slurm); },
+          .log_file = fs::path(kSlurmLogDirectory) / "slurmctld.log",
+          .patience = Seconds(300)};
+}
+
+void give_new_files(Slurm& slurm, const Daemon& daemon, StepLog& log) {
+  const Context& context = slurm.context();
+  // A reconfigure goes to the controller in charge, so the backup restarts instead.
+  if (!restart_reason(context, daemon).empty() || !slurm.is_primary())
+    return restart(context, daemon, log);
+  log.say("scontrol reconfigure");
+  const ExitStatus status = slurm.client({"scontrol", "reconfigure"});
+  if (!status.ok()) throw Error("scontrol reconfigure {}", status.describe());
+  await_daemon(daemon, log);
+}
+
+void restore_proven_files(Slurm& slurm, const SlurmConfig& rejected, const Daemon& daemon,
+                          StepLog& log) {
+  SlurmConfig proven{.restart_mark = slurm.context().journal.value("slurm", "proven-restart")};
+  for (const auto& [name, content] : rejected.files)
+    proven.files[name] = read_file(proven_directory(slurm) / name);
+  log.say("putting the earlier configuration back");
+  install_files(files_in(slurm.installation().config_directory, proven));
+  Daemon earlier = daemon;
+  earlier.inputs = proven.restart_mark + slurm_key_mark(slurm);
+  if (!restart_reason(slurm.context(), earlier).empty()) restart(slurm.context(), earlier, log);
+}
+
+Effect run_slurmctld(Slurm& slurm, StepLog& log) {
+  const Context& context = slurm.context();
+  const SlurmConfig config = config_for(slurm, stored_machines());
+  const Daemon daemon = slurmctld(slurm, config);
+  const std::string proven = context.journal.value("slurm", "proven");
+  if (restart_reason(context, daemon).empty() && proven == mark_of(config)) {
+    return install_files(daemon.files) ? Effect::kChanged : Effect::kUnchanged;
+  }
+  // On the shared state, so that one of a pair is always up.
+  const FileLock turn(handout_directory() / "controller.lock", [&] {
+    log.waiting()("waiting for the other controller to finish its change");
+  });
+  refuse_foreign_state(slurm);
+  try {
+    give_new_files(slurm, daemon, log);
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const Error& error) {
+    if (proven.empty() || proven == mark_of(config)) throw;
+    restore_proven_files(slurm, config, daemon, log);
+    throw Error("{}; the earlier configuration is in force again", error.what());
+  }
+  if (slurm.is_primary()) {
+    if (!has_power_saving(slurm.controller())) mark_absent_nodes_down(slurm);
+    // slurmctld saves what it knows of accounting only as it stops. Without that, a backup whose
+    // slurmdbd is not yet serving cannot take over.
+    if (slurm.controller().is_pair() && !fs::exists(started_marker()))
+      restart(context, daemon, log);
+    install_files({{started_marker(), "", {0600}}});
+  }
+  install_files(files_in(proven_directory(slurm), config));
+  context.journal.stage("slurm", "proven-restart", {config.restart_mark});
+  context.journal.set("slurm", "proven", {mark_of(config)});
+  return Effect::kChanged;
+}
+
+}  // namespace
+
+Step config_step(Slurm& slurm) {
+  struct Wanted {
+    SlurmConfig config;
+    SystemFiles files;
+  };
+  const auto wanted = std::make_shared<Wanted>();
+  const auto check = [&slurm, wanted] {
+    const Machines machines = Machines::look_up(slurm.context(), stored_machines());
+    wanted->config = config_for(slurm, machines);
+    wanted->files = files_in(slurm.installation().config_directory, wanted->config);
+    wanted->files.push_back({machines_path(), machines.text(), {0600}});
+    const std::string stale = stale_reason(wanted->files);
+    return stale.empty() && !fs::exists(jwt_key_path()) ? "there is no JWT key" : stale;
+  };
+  const auto action = [&slurm, wanted](StepLog& /*log*/) {
+    const Account owner = find_account("slurm");
+    Slurm::prepare_log_directory();
+    create_once(jwt_key_path(), random_bytes(32), {0600, owner.user, owner.group});
+    check_with_slurm(slurm, wanted->config);
+    install_files(wanted->files);
+    return Effect::kChanged;
+  };
+  return {"slurm:config", check, action, [wanted] { return preview_files(wanted->files); }};
+}
+
+Step primary_step(Slurm& slurm) {
+  const auto action = [&slurm](StepLog& log) {
+    retry({Clock::now() + kControllerPatience, Seconds(1), log.waiting()}, [&] {
+      if (fs::exists(started_marker())) return;
+      throw TransientError("waiting for the primary, {}, to start the cluster for the first time",
+                           slurm.hosts().front().name);
+    });
+    return Effect::kUnchanged;
+  };
+  return {"slurm:primary",
+          [] { return fs::exists(started_marker()) ? "" : "the cluster has never started"; },
+          action};
+}
+
+Step slurmctld_step(Slurm& slurm) {
+  const auto check = [&slurm]() -> std::string {
+    const Context& context = slurm.context();
+    const Machines machines = stored_machines();
+    const SlurmConfig config = config_for(
+        slurm, context.options.changes_node() ? machines : Machines::look_up(context, machines));
+    const Daemon daemon = slurmctld(slurm, config);
+    if (const std::string reason = restart_reason(context, daemon); !reason.empty())
+      return "start or restart: " + reason;
+    if (context.journal.value("slurm", "proven") == mark_of(config))
+      return stale_reason(daemon.files);
+    return slurm.is_primary() ? "reconfigure: its files changed" : "restart: its files changed";
+  };
+  return {"slurm:slurmctld", check, [&slurm](StepLog& log) { return run_slurmctld(slurm, log); }};
+}
+
+Step slurmrestd_step(Slurm& slurm) {
+  static constexpr const char* kPort = "6842";
+  Step step = daemon_step(slurm.context(), "slurmrestd", [] {
+    // It refuses to run as root or as the slurm user. Tokens travel in clear, hence loopback.
+    const std::string settings = fmt::format(
+        "[Service]\nDynamicUser=yes\nEnvironment=SLURM_JWT=daemon\nExecStart=\nExecStart={} -a "
+        "rest_auth/jwt 127.0.0.1:{}\n",
+        find_program("slurmrestd").value_or("").string(), kPort);
+    return Daemon{.unit = "slurmrestd",
+                  .files = {{drop_in("slurmrestd"), settings}},
+                  .probe = [] { require_listener("127.0.0.1", kPort); },
+                  .patience = Seconds(30)};
+  });
+  step.check = [&slurm, check = std::move(step.check)] {
+    return find_program("slurmrestd") && slurm.installation().has_jwt ? check() : "";
+  };
+  step.optional = true;
+  return step;
+}
+
+}  // namespace slurmboot

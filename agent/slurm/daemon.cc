@@ -1,0 +1,144 @@
+#include "agent/slurm/daemon.h"
+
+#include <fcntl.h>
+#include <netdb.h>
+#include <sys/socket.h>
+
+#include "agent/step_log.h"
+#include "agent/systemd.h"
+#include "base/process.h"
+#include "base/sha256.h"
+
+namespace slurmboot {
+namespace {
+
+fs::path gate_marker() { return fs::path(kRunRoot) / "slurm-ready"; }
+
+std::string fingerprint_of(const Daemon& daemon) {
+  std::string text = daemon.inputs;
+  for (const SystemFile& file : daemon.files) text += file.content;
+  return sha256(text);
+}
+
+uint64_t log_size(const Daemon& daemon) {
+  return !daemon.log_file.empty() && fs::exists(daemon.log_file) ? fs::file_size(daemon.log_file)
+                                                                 : 0;
+}
+
+/// Puts what the daemon logged since `log_start` into the step's log, and returns its worst line.
+std::string last_words(const Daemon& daemon, uint64_t log_start, StepLog& log) {
+  std::string text;
+  if (const uint64_t size = log_size(daemon); size > log_start) {
+    const uint64_t from = std::max(log_start, size - std::min<uint64_t>(size, 4000));
+    text = read_at(open_file(daemon.log_file, O_RDONLY), from, size - from, daemon.log_file);
+  } else {
+    run({.argv = {"journalctl", "--sync"}});
+    text = run({.argv = {"journalctl", "--quiet", "--boot", "--lines=15", "--output=cat", "--unit",
+                         daemon.unit}})
+               .output;
+  }
+  log.output(text);
+  for (const char* severity : {"fatal: ", "rror: "}) {
+    const size_t at = text.rfind(severity);
+    if (at != std::string::npos)
+      return ": " + text.substr(at + strlen(severity), text.find('\n', at) - at - strlen(severity));
+  }
+  return "";
+}
+
+}  // namespace
+
+fs::path drop_in(const std::string& daemon, const std::string& name) {
+  return fs::path("/etc/systemd/system") / (daemon + ".service.d") / name;
+}
+
+bool is_gate_open() { return fs::exists(gate_marker()); }
+
+Step gate_step() {
+  return {"slurm:gate", [] { return is_gate_open() ? "" : "Slurm's daemons may start now"; },
+          [](StepLog& /*log*/) {
+            replace_file(gate_marker(), "", {0644}, Durability::kUnsynced);
+            return Effect::kChanged;
+          }};
+}
+
+std::string restart_reason(const Context& context, const Daemon& daemon) {
+  if (!unit_is_active(daemon.unit)) return "it is not running";
+  if (context.journal.value("slurm", daemon.unit) != fingerprint_of(daemon))
+    return "its settings changed";
+  return "";
+}
+
+void await_daemon(const Daemon& daemon, StepLog& log) {
+  const auto start = Clock::now();
+  const Notify notify = [&, waiting = log.waiting()](const std::string& message) {
+    if (Clock::now() - start > Seconds(3)) waiting(message);
+  };
+  retry({start + daemon.patience, Milliseconds(250), notify}, [&] {
+    const std::string state = unit_state(daemon.unit);
+    if (state == "failed" || state == "inactive") throw Error("{} stopped", daemon.unit);
+    if (state != "active") throw TransientError("{} is {}", daemon.unit, state);
+    daemon.probe();
+  });
+}
+
+void restart(const Context& context, const Daemon& daemon, StepLog& log) {
+  if (!unit_exists(daemon.unit)) {
+    throw Error("this node has no {}.service; add it to the image, or install it in a runner",
+                daemon.unit);
+  }
+  context.journal.set("slurm", daemon.unit, {});
+  install_files(daemon.files);
+  // Asked, not inferred: an earlier run may have been killed between the write and the reload.
+  if (unit_property(daemon.unit, "NeedDaemonReload") == "yes") systemctl({"daemon-reload"});
+  const uint64_t log_start = log_size(daemon);
+  try {
+    run({.argv = {"systemctl", "reset-failed", daemon.unit}});
+    // A Type=notify unit blocks here for as long as its daemon is not ready; the probe goes on.
+    run({.argv = {"systemctl", "restart", daemon.unit}, .timeout = daemon.patience});
+    await_daemon(daemon, log);
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error("{}{}", error.what(), last_words(daemon, log_start, log));
+  }
+  context.journal.set("slurm", daemon.unit, {fingerprint_of(daemon)});
+}
+
+Step daemon_step(const Context& context, const std::string& unit,
+                 const std::function<Daemon()>& describe) {
+  const auto daemon = std::make_shared<Daemon>();
+  const auto check = [&context, daemon, describe] {
+    *daemon = describe();
+    const std::string reason = restart_reason(context, *daemon);
+    return reason.empty() ? stale_reason(daemon->files) : reason;
+  };
+  const auto action = [&context, daemon](StepLog& log) {
+    // A file that merely drifted is mended under the running daemon.
+    if (restart_reason(context, *daemon).empty()) {
+      install_files(daemon->files);
+    } else {
+      restart(context, *daemon, log);
+    }
+    return Effect::kChanged;
+  };
+  return {"slurm:" + unit, check, action, [daemon] { return preview_files(daemon->files); }};
+}
+
+void require_listener(const std::string& host, const std::string& port) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (const int code = ::getaddrinfo(host.c_str(), port.c_str(), &hints, &found); code != 0) {
+    throw TransientError("cannot find {}: {}", host, gai_strerror(code));
+  }
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> addresses(found, freeaddrinfo);
+  for (const addrinfo* address = found; address != nullptr; address = address->ai_next) {
+    const UniqueFd socket(::socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    const timeval limit{2, 0};
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit));
+    if (::connect(socket.get(), address->ai_addr, address->ai_addrlen) == 0) return;
+  }
+  throw TransientError("nothing answers on {}:{}", host, port);
+}
+
+}  // namespace slurmboot

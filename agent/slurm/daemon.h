@@ -1,0 +1,45 @@
+#pragma once
+
+#include "agent/context.h"
+#include "agent/step.h"
+#include "agent/system_files.h"
+#include "base/retry.h"
+
+namespace slurmboot {
+
+fs::path drop_in(const std::string& daemon, const std::string& name = "slurmboot.conf");
+
+/// The marker without which systemd starts no Slurm daemon. A reboot removes it.
+bool is_gate_open();
+Step gate_step();
+
+/// A systemd service as it should be running.
+struct Daemon {
+  std::string unit;
+  SystemFiles files;
+  /// What else it has read at its start, such as a key: a change takes a restart.
+  std::string inputs;
+  /// Throws TransientError until the daemon really serves. A unit can be active and do nothing.
+  std::function<void()> probe;
+  /// Where it says why it died, if not in the journal.
+  fs::path log_file;
+  Seconds patience{120};
+};
+
+/// Why it must be started or restarted; empty if it is running as it should.
+std::string restart_reason(const Context& context, const Daemon& daemon);
+
+/// Installs its files, restarts it and waits until it serves. Throws Error with its last words.
+void restart(const Context& context, const Daemon& daemon, StepLog& log);
+
+/// Waits until it serves, or has died.
+void await_daemon(const Daemon& daemon, StepLog& log);
+
+/// The step for a daemon that needs no more than that. `describe` is called when its turn comes.
+Step daemon_step(const Context& context, const std::string& unit,
+                 const std::function<Daemon()>& describe);
+
+/// Throws TransientError unless something accepts connections there.
+void require_listener(const std::string& host, const std::string& port);
+
+}  // namespace slurmboot

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "agent/slurm/config.h"
+#include "agent/storage/mounts.h"
+#include "base/process.h"
+
+namespace slurmboot {
+
+/// How long a node waits for its controller, which may have runners of its own to get through.
+inline constexpr Seconds kControllerPatience{3600};
+
+/// This node's part in the Slurm cluster, and what its steps share.
+class Slurm {
+ public:
+  /// Throws InputError for a controller that the cluster does not list.
+  explicit Slurm(const Context& context);
+
+  std::vector<WantedMount> mounts() const;
+  void add_before_mounts(Plan& plan);
+  void add_daemons(Plan& plan);
+
+  const Context& context() const { return context_; }
+  const Controller& controller() const { return *context_.cluster().controller; }
+  const std::vector<ControllerHost>& hosts() const { return hosts_; }
+  bool is_primary() const { return context_.node.name == hosts_.front().name; }
+
+  /// Found when first needed, since a runner may install Slurm.
+  const Installation& installation();
+
+  /// "HOST:PORT" of each controller, for --conf-server.
+  std::string conf_server() const;
+
+  /// Runs one of Slurm's commands.
+  ExitStatus client(Strings argv) const;
+
+  /// Makes the directory that Slurm's daemons log to.
+  static void prepare_log_directory();
+
+ private:
+  const Context& context_;
+  std::vector<ControllerHost> hosts_;
+  std::optional<Installation> installation_;
+};
+
+}  // namespace slurmboot

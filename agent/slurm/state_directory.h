@@ -1,0 +1,26 @@
+#pragma once
+
+#include "agent/step.h"
+#include "agent/storage/fstab.h"
+
+/// /var/spool/slurm holds the job queue. A slurmctld that finds it empty starts with no jobs, and
+/// kills those that are running.
+namespace slurmboot {
+
+/// Gives it to the slurm user, and creates the handout in it.
+void prepare_state_directory();
+
+/// Throws Error if mounting `entry` would hide saved state.
+void guard_state_mount(const FstabEntry& entry);
+
+/// Throws Error if `old` holds saved state and `next_source` is another place, or empty for none.
+/// Throws Deferred while slurmctld runs on it.
+void guard_state_unmount(const FstabEntry& old, const std::string& next_source);
+
+/// Formats the disk if, and only if, it is provably blank.
+Step state_disk_step(const std::string& device);
+
+/// The cluster's name and, from Slurm 24.11, its id, as saved; empty where there is none.
+std::pair<std::string, std::string> saved_cluster();
+
+}  // namespace slurmboot

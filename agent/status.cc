@@ -1,0 +1,109 @@
+#include "agent/status.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/log.h"
+
+namespace slurmboot {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StepStatus, name, result, seconds, error, reason,
+                                                output)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Status, format, state, bundle, wanted, key, source,
+                                                node, boot, started, seconds, error, steps)
+
+namespace {
+
+/// Every user sees it, so it names the step and leaves the cause to root.
+std::string banner_for(const Status& status) {
+  if (status.state == "running" || status.state == "rebooting") {
+    return "*** slurmboot: this node is still being set up. See: sudo agent --status\n";
+  }
+  if (status.state != "failed") return "";
+  const auto step = std::ranges::find(status.steps, "failed", &StepStatus::result);
+  return fmt::format("*** slurmboot: the set-up of this node FAILED{}. See: sudo agent --status\n",
+                     step == status.steps.end() ? "" : " at " + step->name);
+}
+
+/// A full disk must not hide the failure that it caused.
+void write_or_warn(const fs::path& path, const std::string& text, mode_t mode) {
+  try {
+    replace_file(path, text, {mode}, Durability::kUnsynced);
+  } catch (const Error& error) {
+    log::warn("{}", error.what());
+  }
+}
+
+}  // namespace
+
+double wall_time() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+Json json_of(const Status& status) { return status; }
+
+std::optional<Status> read_status(const Paths& paths) {
+  for (const fs::path& path : {paths.live_status(), paths.saved_status()}) {
+    const Json document = Json::parse(read_file_if_present(path).value_or(""), nullptr, false);
+    if (document.is_object()) return document.get<Status>();
+  }
+  return std::nullopt;
+}
+
+StatusBoard::StatusBoard(Paths paths, Status status)
+    : paths_(std::move(paths)), status_(std::move(status)) {
+  publish(status_);
+  writer_ = std::thread([this] {
+    std::unique_lock lock(mutex_);
+    while (!wake_.wait_for(lock, std::chrono::milliseconds(50), [&] { return is_stopping_; })) {
+      if (!std::exchange(is_stale_, false)) continue;
+      const Status copy = status_;
+      lock.unlock();
+      publish(copy);
+      lock.lock();
+    }
+  });
+}
+
+void StatusBoard::update(const std::function<void(Status&)>& change) {
+  const std::scoped_lock lock(mutex_);
+  change(status_);
+  is_stale_ = true;
+}
+
+Status StatusBoard::snapshot() const {
+  const std::scoped_lock lock(mutex_);
+  return status_;
+}
+
+void StatusBoard::stop() {
+  if (!writer_.joinable()) return;
+  update([&](Status& /*status*/) { is_stopping_ = true; });
+  wake_.notify_one();
+  writer_.join();
+}
+
+void StatusBoard::finish(const std::string& state) {
+  stop();
+  status_.state = state;
+  status_.seconds = wall_time() - status_.started;
+  publish(status_);
+  if (fs::exists(paths_.state())) write_or_warn(paths_.saved_status(), to_text(status_), 0600);
+}
+
+void StatusBoard::withdraw(const Paths& paths) {
+  ::unlink(paths.live_status().c_str());
+  ::unlink(paths.banner().c_str());
+}
+
+void StatusBoard::publish(const Status& status) const {
+  write_or_warn(paths_.live_status(), to_text(status), 0600);
+  if (const std::string banner = banner_for(status); banner.empty()) {
+    ::unlink(paths_.banner().c_str());
+  } else {
+    write_or_warn(paths_.banner(), banner, 0644);
+  }
+}
+
+}  // namespace slurmboot

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "base/journal.h"
+#include "manifest/payload.h"
+#include "runners/directory.h"
+
+namespace slurmboot {
+
+/// What is at a path now.
+struct OnDisk {
+  /// Negative if the parent is missing; else valid until the walker's next call.
+  int directory = -1;
+  std::string name;
+  /// `st_mode` is zero if nothing is there.
+  struct stat info {};
+
+  bool exists() const { return info.st_mode != 0; }
+};
+
+OnDisk look_at(const fs::path& path, DirectoryWalker& walker);
+
+/// Changes whenever the file does.
+std::string signature_of(const struct stat& info);
+
+/// A short text that is equal for equal content: of a file, a symlink or any directory.
+std::string mark_of(const Entry& entry);
+
+/// What we know of a path that we wrote. It is recorded before the write, so after a crash either
+/// mark may be the one on disk.
+struct Claim {
+  /// Empty if the path is not ours.
+  std::string mark;
+  std::string earlier_mark;
+  bool executable = false;
+  /// On a share, where other nodes may depend on it.
+  bool shared = false;
+  /// Whether what we replaced was kept.
+  bool has_original = false;
+};
+
+/// The files that a bundle has put on this node, and what they replaced.
+class Ledger {
+ public:
+  /// `originals` is a private directory; `boot` identifies this boot and `node` this machine.
+  Ledger(Journal& journal, fs::path originals, std::string boot, std::string node)
+      : journal_(journal),
+        originals_(std::move(originals)),
+        boot_(std::move(boot)),
+        node_(std::move(node)) {}
+
+  /// As `mark_of`; "-" for nothing. Large files are read only if they may have changed.
+  std::string mark_at(const fs::path& path, const OnDisk& found);
+
+  /// Spares `mark_at` the reading of a large file that was just written.
+  void note_written(const fs::path& path, const Entry& entry, DirectoryWalker& walker);
+
+  Claim claim_on(const fs::path& path) const;
+  /// Also forgets any script's edit of the version that this one replaces.
+  void claim(const fs::path& path, const Claim& claim);
+  /// They make the claims so far survive a crash, and a power cut.
+  void flush() { journal_.flush(); }
+  void sync() { journal_.sync(); }
+
+  /// Copies a file or symlink that is about to be replaced.
+  void keep_original(const fs::path& path, const OnDisk& found);
+
+  /// Where a new version is written first: the same on every run, so that a crash leaves nothing
+  /// for long, and different on every node, since the directory may be on a share.
+  std::string temporary_name(const fs::path& path) const;
+
+  /// The claimed paths that `select` accepts, children before their directories.
+  Strings claimed(const std::function<bool(const std::string&)>& select) const;
+
+  /// Removes a dropped path, or puts back what it replaced, if it is unmodified and on a local
+  /// disk. Either way it is ours no longer. Returns what was done, or why not.
+  std::string release(const fs::path& path, const std::function<bool(const fs::path&)>& is_shared,
+                      DirectoryWalker& walker);
+
+ private:
+  void remember(const fs::path& path, const OnDisk& found, const std::string& mark);
+  fs::path original_of(const fs::path& path) const;
+  std::string undo(const fs::path& path, const Claim& claim, DirectoryWalker& walker);
+
+  Journal& journal_;
+  fs::path originals_;
+  std::string boot_;
+  std::string node_;
+};
+
+/// Creates the file afresh, never through a link that someone left under that name.
+UniqueFd create_in(int directory, const std::string& name, const fs::path& shown);
+
+/// Gives `to` the SELinux label and the access list of the file that it is to replace.
+void copy_access_rules(const OnDisk& from, const UniqueFd& to);
+
+}  // namespace slurmboot
