@@ -1,0 +1,52 @@
+"""Node images: Debian root trees with real systemd, munge, Slurm, MariaDB, NFS and Ansible."""
+
+import hashlib
+import shutil
+import subprocess
+from pathlib import Path
+
+CACHE = Path("/var/cache/slurmboot-lab")
+
+PACKAGES = """systemd systemd-sysv dbus udev kmod iproute2 procps curl time e2fsprogs munge slurmd
+    slurmctld slurmdbd slurmrestd slurm-client slurm-wlm-jwt-plugin mariadb-server nfs-common
+    nfs-kernel-server ansible-core""".split()
+EXTRA_PACKAGES = {"bookworm": ["linux-image-cloud-amd64", "podman", "crun"], "trixie": ["sackd"]}
+
+DISABLED = """munge slurmd slurmctld slurmdbd slurmrestd sackd mariadb nfs-server podman podman.socket
+    podman-restart podman-auto-update podman-auto-update.timer""".split()
+MASKED = """apt-daily.timer apt-daily-upgrade.timer e2scrub_all.timer e2scrub_reap.service
+    fstrim.timer console-getty.service getty.target ldconfig.service""".split()
+
+
+def cached(name, recipe, build):
+    """The path of `name` in the cache, made by `build(path)` unless this recipe already made it."""
+    path = CACHE / f"{name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]}"
+    if not path.exists():
+        print(f"lab: building {path}", flush=True)
+        partial = path.with_suffix(".partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir(parents=True)
+        build(partial)
+        partial.rename(path)
+    return path
+
+
+def root_tree(suite="bookworm"):
+    """Debian `suite`: bookworm has Slurm 22.05, trixie 24.11. No Slurm daemon is enabled."""
+    packages = PACKAGES + EXTRA_PACKAGES[suite]
+
+    def build(root):
+        subprocess.run(
+            ["unshare", "--mount", "mmdebstrap", "--quiet", "--mode=root", "--variant=apt"]
+            + ["--include=" + ",".join(packages), "--dpkgopt=force-unsafe-io"]
+            + [f"--dpkgopt=path-exclude=/usr/share/{part}/*" for part in ("doc", "locale")]
+            + [suite, root],
+            check=True,
+        )
+        for unit in DISABLED:
+            subprocess.run(["systemctl", "--root", root, "disable", unit], capture_output=True)
+        subprocess.run(["systemctl", "--quiet", "--root", root, "mask", *MASKED], check=True)
+        for name in ("machine-id", "resolv.conf", "fstab"):
+            (root / "etc" / name).write_text("")
+
+    return cached(suite, (packages, DISABLED, MASKED), build)
