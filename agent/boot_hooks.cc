@@ -34,6 +34,16 @@ SystemFiles unit_files(const Context& context) {
   return files;
 }
 
+/// A bundle that is tried once with --bundle does not displace the channel that the node boots
+/// from.
+std::string boot_source(const Context& context) {
+  const std::string registered = read_node_journal().value("boot", context.paths.key);
+  return registered.starts_with("gs://") && !context.options.bundle.empty() &&
+                 !read_node_journal().value("meta", "channel").empty()
+             ? registered
+             : context.source;
+}
+
 /// An image may have slurmd enabled, and on the first boot there was no gate to hold it.
 void stop_ungated_slurmd(StepLog& log) {
   if (is_gate_open() || unit_state("slurmd") == "inactive") return;
@@ -51,7 +61,7 @@ Step unit_step(const Context& context) {
     if (std::string stale = stale_reason(unit_files(context)); !stale.empty()) return stale;
     if (!is_boot_agent()) return "the unit would start another version of the agent";
     const bool is_registered =
-        read_node_journal().value("boot", context.paths.key) == context.source;
+        read_node_journal().value("boot", context.paths.key) == boot_source(context);
     return is_registered && fs::is_symlink(kEnabledLink) ? ""
                                                          : "the unit does not start this bundle";
   };
@@ -61,7 +71,7 @@ Step unit_step(const Context& context) {
     systemctl({"--quiet", "enable", "slurmboot.service"});
     if (context.owns_slurm()) stop_ungated_slurmd(log);
     update_node_journal([&](Journal& journal) {
-      journal.set("boot", context.paths.key, {context.source});
+      journal.set("boot", context.paths.key, {boot_source(context)});
       journal.sync();
     });
     return Effect::kChanged;

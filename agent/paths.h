@@ -27,8 +27,6 @@ struct Paths {
   fs::path lock() const { return volatile_file(".lock"); }
   fs::path live_status() const { return volatile_file(".status"); }
   fs::path banner() const { return volatile_file(".banner"); }
-  /// The process group of the runner in progress.
-  fs::path runner_process() const { return volatile_file(".runner"); }
 
  private:
   fs::path volatile_file(const char* suffix) const { return fs::path(kRunRoot) / (key + suffix); }

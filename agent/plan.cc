@@ -47,7 +47,15 @@ NodePlan::NodePlan(const Context& context) {
         "would not come back into Slurm; do that work in the image",
         (*rebooting)->name);
   }
-  if (context.owns_slurm()) refuse_second_owner(context);
+  if (context.owns_slurm()) {
+    refuse_second_owner(context);
+  } else if (read_node_journal().value("meta", "slurm-owner") == context.paths.key) {
+    throw InputError(
+        "this cluster owns Slurm here, but {}, so Slurm would not start again; put it back, or use "
+        "a fresh VM",
+        context.cluster().controller ? "the VM has lost its role"
+                                     : "its bundle no longer has a controller");
+  }
   if (needs_container(context)) {
     plan_.then(container_step(context));
     return;

@@ -30,7 +30,7 @@ RunnerPlan::RunnerPlan(const Context& context, const Mounts& mounts)
       mounts_(mounts),
       is_shared_([&mounts](const fs::path& path) { return mounts.is_shared(path); }),
       ledger_(context.journal, context.paths.originals(), context.boot,
-              context.node.instance.id + context.paths.key),
+              short_digest(sha256(context.node.instance.id + context.paths.key))),
       edits_(context.journal, ledger_) {
   const auto runners = runners_for(context.cluster(), context.node.audience);
   items_.reserve(runners.size());
@@ -127,6 +127,18 @@ bool RunnerPlan::is_dropped(const std::string& path) const {
 }
 
 void RunnerPlan::add_removal(Plan& plan) {
+  if (!ledger_.littered().empty()) {
+    plan.then({.name = "agent:leftovers",
+               .check = [] { return "an earlier run stopped while it was writing files"; },
+               .action =
+                   [this](StepLog& /*log*/) {
+                     DirectoryWalker walker;
+                     for (const std::string& directory : ledger_.littered())
+                       ledger_.sweep(directory, walker);
+                     return Effect::kChanged;
+                   },
+               .optional = true});
+  }
   const auto dropped = std::make_shared<Strings>(
       ledger_.claimed([this](const std::string& path) { return is_dropped(path); }));
   if (dropped->empty()) return;

@@ -14,7 +14,7 @@ class RunnerPlan {
  public:
   RunnerPlan(const Context& context, const Mounts& mounts);
 
-  /// The step that undoes files which the bundle no longer has, if there are any.
+  /// The steps that remove leftovers and undo files which the bundle no longer has, if needed.
   void add_removal(Plan& plan);
   void add_phase(Plan& plan, Phase phase);
 

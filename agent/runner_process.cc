@@ -1,7 +1,5 @@
 #include "agent/runner_process.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <csignal>
 
@@ -12,14 +10,6 @@
 namespace slurmboot {
 namespace {
 
-/// When the process started, which tells it from a later one with its number. Empty if it has
-/// ended.
-std::string start_time_of(pid_t pid) {
-  const std::string stat = read_file_if_present(fmt::format("/proc/{}/stat", pid)).value_or("");
-  const Strings fields = split(stat.substr(stat.rfind(')') + 1), " ");
-  return fields.size() > 19 && fields[0] != "Z" ? fields[19] : "";
-}
-
 Environment environment_for(const Context& context) {
   const Node& node = context.node;
   const bool is_compute = context.role() == Role::kCompute;
@@ -28,7 +18,6 @@ Environment environment_for(const Context& context) {
           {"SLURMBOOT_CLUSTER", node.cluster},
           {"SLURMBOOT_NODE", node.name},
           {"SLURMBOOT_BUNDLE", context.manifest.digest},
-          {kHeldKeysVariable, trim(environment_value(kHeldKeysVariable) + " " + context.paths.key)},
           {"HOME", "/root"},
           {"USER", "root"},
           {"LOGNAME", "root"},
@@ -42,28 +31,36 @@ Environment environment_for(const Context& context) {
 }  // namespace
 
 void run_runner(const Context& context, const Runner& runner, const fs::path& root, StepLog& log) {
-  const fs::path note = context.paths.runner_process();
-  const UniqueFd note_fd = open_file(note, O_WRONLY | O_CREAT | O_TRUNC);
-  const auto on_start = [&](pid_t pid) {
-    write_at(note_fd, 0, fmt::format("{:<12}{:<24}", pid, start_time_of(pid)), note);
-  };
   execute_runner(runner, root,
                  {.command = {.environment = environment_for(context),
                               .directory = context.paths.work(),
-                              .on_output = [&](std::string_view bytes) { log.output(bytes); },
-                              .on_start = on_start},
+                              .on_output = [&](std::string_view bytes) { log.output(bytes); }},
                   .may_install_ansible = context.cluster().install_ansible,
                   .notify = log.waiting()});
 }
 
-void end_abandoned_runner(const Paths& paths) {
-  const Strings note = split(read_file_if_present(paths.runner_process()).value_or(""), " ");
-  const pid_t pid = note.size() == 2 ? parse_number<pid_t>(note[0]).value_or(0) : 0;
-  if (pid <= 1 || start_time_of(pid) != note[1]) return;
-  log::warn("ending process {}, a runner that an earlier agent left behind", pid);
-  ::kill(-pid, SIGKILL);
-  retry({Clock::now() + Seconds(30), Milliseconds(200), [](const std::string&) {}}, [&] {
-    if (start_time_of(pid) == note[1]) throw TransientError("process {} does not end", pid);
+void label_commands(const Paths& paths) {
+  ::setenv(kHeldKeysVariable, (environment_value(kHeldKeysVariable) + " " + paths.key).c_str(), 1);
+}
+
+void end_abandoned_commands(const Paths& paths) {
+  const auto is_this_bundles = [&](const std::string& keys) {
+    return keys.ends_with(" " + paths.key);
+  };
+  const auto start = Clock::now();
+  retry({start + Seconds(30), Milliseconds(500), [](const std::string&) {}}, [&] {
+    const std::vector<pid_t> abandoned = find_commands(kHeldKeysVariable, is_this_bundles);
+    for (const pid_t pid : abandoned) {
+      struct stat process {};
+      // Any user can start a process with this environment. One of root's gets a moment to finish.
+      if (::stat(fmt::format("/proc/{}", pid).c_str(), &process) != 0 || process.st_uid != 0)
+        continue;
+      if (Clock::now() - start > Seconds(1)) {
+        log::warn("ending process {}, which an earlier agent left behind", pid);
+        ::kill(-pid, SIGKILL);
+      }
+      throw TransientError("process {}, which an earlier agent left behind, does not end", pid);
+    }
   });
 }
 

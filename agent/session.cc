@@ -59,7 +59,7 @@ void Session::open_archive(Seconds patience) {
     fetch_log_->say(message + "; trying again");
   };
   archive_.reset();
-  store_.emplace(credentials_, ObjectStore::Options{patience, std::min(patience, kRefusalGrace),
+  store_.emplace(credentials_, ObjectStore::Options{patience, kRefusalGrace,
                                                     "roles/storage.objectViewer", notify});
   archive_.emplace(source_.open(*store_, [this](const Channel& channel, const ObjectName& prefix) {
     const auto release = successor_in(channel);
@@ -107,6 +107,8 @@ bool Session::enter(const std::string& key) {
   paths_ = {key};
   bool waited = false;
   lock_.emplace(lock_bundle(paths_, waited));
+  if (const auto last = read_status(paths_); last && last->state == "running")
+    end_abandoned_commands(paths_);
   if (key != kUnknownKey) journal_ = open_journal(paths_, instance_.id, access_);
   return waited;
 }
@@ -147,7 +149,7 @@ void Session::fetch() {
   // Only a node that is coming back from a reboot falls back: to an admin who runs the agent to
   // update a node, the old bundle would be a failure reported as success.
   const std::string copy = journal_ ? journal_->value("meta", "wanted") : "";
-  const bool may_fall_back = !copy.empty() && !options_.reapply && !source_.is_file() &&
+  const bool may_fall_back = !copy.empty() && !options_.reapply && !archive_ &&
                              journal_->value("meta", "fetched-on-boot") != boot_;
   const std::string key = paths_.key;
   const auto start = Clock::now();
@@ -159,7 +161,8 @@ void Session::fetch() {
   } catch (const std::exception& error) {
     row = {kFetchStep, "failed", seconds_since(start), log::redact(error.what())};
     board_->update([&](Status& status) { status.steps.front() = row; });
-    const bool is_outage = dynamic_cast<const TransientError*>(&error) != nullptr;
+    const bool is_outage =
+        dynamic_cast<const TransientError*>(&error) != nullptr || source_.is_file();
     if (!may_fall_back || !is_outage || paths_.key != key) throw;
     hand_over(read_node_journal().value("agent", source_.lineage()), options_.argv);
     archive_.reset();
@@ -194,7 +197,9 @@ void Session::remember_source() const {
 
 int Session::apply() {
   // A file that is no bundle for this node is the caller's mistake, and leaves no trace.
-  if (source_.is_file()) {
+  // Only the unit, whose file may have been in /tmp before the reboot, goes on without it.
+  if (source_.is_file() &&
+      (options_.action != AgentOptions::Action::kBoot || fs::exists(source_.text()))) {
     open_archive(options_.fetch_timeout);
     identify(instance_, options_, archive_->manifest().cluster);
   }
@@ -225,7 +230,7 @@ int Session::apply() {
 }
 
 int Session::converge() {
-  end_abandoned_runner(paths_);
+  label_commands(paths_);
   const Context facts = context();
   NodePlan plan(facts);
   guard_against_reboot_loop(facts);

@@ -30,7 +30,7 @@ FileLock lock_bundle(const Paths& paths, bool& waited);
 std::unique_ptr<Journal> open_journal(const Paths& paths, const std::string& instance,
                                       Journal::Access access);
 
-/// Runners of nested agents inherit it: the keys whose locks their ancestors hold.
+/// Commands inherit it: the keys of the bundles whose agents are their ancestors.
 inline constexpr const char* kHeldKeysVariable = "SLURMBOOT_HELD";
 
 }  // namespace slurmboot

@@ -8,6 +8,7 @@
 
 // Boost leaves vfork off; it spares copying the page tables for every command.
 #define BOOST_POSIX_HAS_VFORK 1
+#include <algorithm>
 #include <boost/filesystem/directory.hpp>
 #include <boost/process/args.hpp>
 #include <boost/process/child.hpp>
@@ -27,6 +28,8 @@ namespace bp = boost::process;
 
 constexpr size_t kKeptOutput = 4 << 20;
 constexpr Seconds kGrace{3};
+/// Holds a command's own process id, which tells it from its descendants.
+constexpr std::string_view kOwnPid = "SLURMBOOT_PID";
 
 std::pair<UniqueFd, UniqueFd> make_pipe() {
   std::array<int, 2> ends{};
@@ -45,7 +48,7 @@ Strings environment_of(const Command& command) {
   Strings entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string name(*entry, std::string_view(*entry).find('='));
-    if (!command.environment.contains(name)) entries.emplace_back(*entry);
+    if (!command.environment.contains(name) && name != kOwnPid) entries.emplace_back(*entry);
   }
   for (const auto& [name, value] : command.environment) {
     entries.push_back(fmt::format("{}={}", name, value));
@@ -60,9 +63,11 @@ std::vector<char*> pointers_to(Strings& texts) {
   return pointers;
 }
 
+enum class Tie { kOurs, kFree };
+
 /// Boost.Process only launches. Its waiting is not safe from several threads, and it ignores a
 /// missing directory.
-pid_t launch(const Command& command, const UniqueFd& input, const UniqueFd& output) {
+pid_t launch(const Command& command, const UniqueFd& input, const UniqueFd& output, Tie tie) {
   const std::string& name = command.argv.at(0);
   const auto path = command.environment.find("PATH");
   const auto program =
@@ -73,10 +78,12 @@ pid_t launch(const Command& command, const UniqueFd& input, const UniqueFd& outp
       command.directory.empty() ? UniqueFd() : open_file(command.directory, O_PATH | O_DIRECTORY);
   Strings words = command.argv;
   Strings variables = environment_of(command);
+  std::string& own_pid = variables.emplace_back(std::string(kOwnPid) + "=" + std::string(12, '\0'));
   const std::vector<char*> argv = pointers_to(words);
   std::vector<char*> envp = pointers_to(variables);
 
   const auto in_child = [&](auto& executor) {
+    if (tie == Tie::kOurs) std::to_chars(&own_pid[kOwnPid.size() + 1], &own_pid.back(), ::getpid());
     executor.cmd_line = argv.data();
     executor.env = envp.data();
     sigset_t none;
@@ -150,7 +157,24 @@ void leave_reader_if_held(const UniqueFd& pipe) {
   pollfd watch{pipe.get(), POLLIN, 0};
   ::poll(&watch, 1, 0);
   if ((watch.revents & POLLHUP) != 0) return;
-  launch({.argv = {"/bin/cat"}, .directory = "/"}, pipe, open_file("/dev/null", O_WRONLY));
+  launch({.argv = {"/bin/cat"}, .directory = "/"}, pipe, open_file("/dev/null", O_WRONLY),
+         Tie::kFree);
+}
+
+/// The processes for which `select` accepts the start of /proc/PID/FILE.
+std::vector<pid_t> find_by(const char* file, size_t length,
+                           const std::function<bool(pid_t, std::string_view)>& select) {
+  std::vector<pid_t> found;
+  std::string text(length, '\0');
+  for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
+    const auto pid = parse_number<pid_t>(entry.path().filename().string());
+    if (!pid) continue;
+    // Either call fails if the process ends meanwhile, and then it is not running.
+    const UniqueFd fd(::open((entry.path() / file).c_str(), O_RDONLY | O_CLOEXEC));
+    const ssize_t size = ::read(fd.get(), text.data(), length);
+    if (size > 0 && select(*pid, {text.data(), static_cast<size_t>(size)})) found.push_back(*pid);
+  }
+  return found;
 }
 
 }  // namespace
@@ -176,9 +200,9 @@ ExitStatus run(const Command& command) {
   const UniqueFd signals = interrupt_fd();
 
   auto [reader, writer] = make_pipe();
-  const pid_t pid = launch(command, input_file(command.input), std::exchange(writer, {}));
+  const pid_t pid =
+      launch(command, input_file(command.input), std::exchange(writer, {}), Tie::kOurs);
   Child child(pid);
-  if (command.on_start) command.on_start(pid);
 
   std::array<pollfd, 3> watch{
       {{reader.get(), POLLIN, 0}, {child.exit_fd(), POLLIN, 0}, {signals.get(), POLLIN, 0}}};
@@ -220,19 +244,20 @@ std::optional<fs::path> find_program(const std::string& name, std::string_view p
   return std::nullopt;
 }
 
+std::vector<pid_t> find_commands(const std::string& variable,
+                                 const std::function<bool(const std::string&)>& select) {
+  return find_by("environ", 1 << 20, [&](pid_t pid, std::string_view text) {
+    const Strings entries = split(text, {"\0", 1});
+    return std::ranges::count(entries, fmt::format("{}={}", kOwnPid, pid)) > 0 &&
+           std::ranges::any_of(entries, [&](const std::string& entry) {
+             return entry.starts_with(variable + "=") && select(entry.substr(variable.size() + 1));
+           });
+  });
+}
+
 std::vector<pid_t> find_processes(std::string_view name) {
-  std::vector<pid_t> found;
-  for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
-    const auto pid = parse_number<pid_t>(entry.path().filename().string());
-    if (!pid) continue;
-    // Any of these calls fails if the process ends meanwhile, and then it is not running.
-    std::array<char, 32> text{};
-    const UniqueFd fd(::open((entry.path() / "comm").c_str(), O_RDONLY | O_CLOEXEC));
-    if (::read(fd.get(), text.data(), text.size() - 1) > 0 && trim(text.data()) == name) {
-      found.push_back(*pid);
-    }
-  }
-  return found;
+  return find_by("comm", 32,
+                 [&](pid_t /*pid*/, std::string_view text) { return trim(text) == name; });
 }
 
 }  // namespace slurmboot

@@ -24,7 +24,6 @@ struct Command {
   std::string input;
   /// Hears standard output and error as they come. Without it, they are kept in the result.
   std::function<void(std::string_view)> on_output;
-  std::function<void(pid_t)> on_start;
 };
 
 struct ExitStatus {
@@ -51,6 +50,11 @@ std::string run_checked(const Command& command);
 
 std::optional<fs::path> find_program(const std::string& name,
                                      std::string_view path = environment_value("PATH"));
+
+/// The living commands that `run` started, in any process, whose `variable` satisfies `select`.
+/// Not their descendants, though those have the same environment.
+std::vector<pid_t> find_commands(const std::string& variable,
+                                 const std::function<bool(const std::string&)>& select);
 
 /// The processes with this name that are running in our PID namespace.
 std::vector<pid_t> find_processes(std::string_view name);

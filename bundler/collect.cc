@@ -156,6 +156,12 @@ void report(const Origin& origin, const std::string& what, Diagnostics& diagnost
 
 void check_program(const Sources& sources, Diagnostics& diagnostics) {
   const Runner& runner = *sources.runner;
+  // Too large to have been read.
+  if (sources.text.empty() && std::ranges::any_of(sources.entries, [&](const Entry& entry) {
+        return entry.path == runner.program && entry.size > 0;
+      })) {
+    return;
+  }
   const Origin origin =
       runner.input.content ? runner.origin.at("content") : Origin{runner.input.source};
   if (runner.type == RunnerType::kShell) check_script(sources.text, origin, diagnostics);

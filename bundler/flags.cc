@@ -61,6 +61,7 @@ class FlagReader {
       // means.
       audience_ = {Role::kCompute, label.substr(8)};
       cluster_.nodesets.push_back({.name = audience_.group, .origin = origin_});
+      cluster_.sort_nodesets();
     } else if (label.starts_with("nodeset:")) {
       refuse("there is no nodeset " + label.substr(8),
              suggest(label.substr(8), cluster_.nodeset_names()));

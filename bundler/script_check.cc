@@ -52,6 +52,8 @@ void report(const Origin& origin, int line, const std::string& message, const st
 }  // namespace
 
 void check_script(const std::string& text, const Origin& origin, Diagnostics& diagnostics) {
+  if (text.empty())
+    return diagnostics.warn(origin, "this script is empty", "check that it was saved");
   const std::string_view first = std::string_view(text).substr(0, text.find('\n'));
   if (text.starts_with("\177ELF") ||
       (first.starts_with("#!") && !matches(first, "#!.*[/ ](ba|da)?sh([ \t].*)?"))) {

@@ -47,9 +47,11 @@ Strings Partition::nodesets() const {
   return names;
 }
 
+void Cluster::sort_nodesets() { std::ranges::stable_sort(nodesets, {}, &Nodeset::name); }
+
 const Nodeset* Cluster::find_nodeset(std::string_view wanted) const {
-  const auto found = std::ranges::find(nodesets, wanted, &Nodeset::name);
-  return found == nodesets.end() ? nullptr : &*found;
+  const auto found = std::ranges::lower_bound(nodesets, wanted, {}, &Nodeset::name);
+  return found == nodesets.end() || found->name != wanted ? nullptr : &*found;
 }
 
 Strings Cluster::nodeset_names() const {

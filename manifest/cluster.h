@@ -212,10 +212,12 @@ struct Cluster {
   Scope foreign_controller;
   /// Present when the bundle owns Slurm.
   std::optional<Controller> controller;
+  /// Sorted by name.
   std::vector<Nodeset> nodesets;
   std::vector<Partition> partitions;
   Origin origin;
 
+  void sort_nodesets();
   const Nodeset* find_nodeset(std::string_view wanted) const;
   Strings nodeset_names() const;
 };

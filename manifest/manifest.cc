@@ -86,7 +86,7 @@ Manifest Manifest::parse(std::string text) {
           "the bundle has format {}, and this program reads up to {}; use a newer slurmboot",
           format, kManifestFormat);
     }
-    document.at("cluster").get_to(manifest.cluster);
+    document.at("cluster").get_to(manifest.cluster).sort_nodesets();
   } catch (const Json::exception& error) {
     throw Error("the bundle's manifest is damaged: {}", error.what());
   }

@@ -137,8 +137,12 @@ Partition parse_partition(Fields& fields) {
 }  // namespace
 
 Cluster parse_cluster(std::string bytes, const std::string& file, Diagnostics& diagnostics) {
-  Fields top(read_yaml(std::move(bytes), file, RepeatedKeys::kRefuse, diagnostics),
-             "a cluster file", file, diagnostics);
+  const Yaml root = read_yaml(std::move(bytes), file, RepeatedKeys::kRefuse, diagnostics);
+  if (root && root->kind == YamlNode::Kind::kNull) {
+    diagnostics.error({file}, "the file is empty, and nodes would drop all their files and mounts",
+                      "if you mean that, write runners: []");
+  }
+  Fields top(root, "a cluster file", file, diagnostics);
   Cluster cluster{.origin = top.origin()};
   top.read("name", cluster.name);
   top.read("install_ansible", cluster.install_ansible);
@@ -157,6 +161,7 @@ Cluster parse_cluster(std::string bytes, const std::string& file, Diagnostics& d
     Fields fields = top.nested(item, "a nodeset");
     cluster.nodesets.push_back(parse_nodeset(fields));
   }
+  cluster.sort_nodesets();
   for (const Yaml& item : top.list("partitions")) {
     Fields fields = top.nested(item, "a partition");
     cluster.partitions.push_back(parse_partition(fields));

@@ -182,9 +182,15 @@ void refuse_open_quote(const std::string& text, Position quote) {
 std::string remedy_for(const std::string& text, Position position) {
   const auto lines = split_lines(text);
   const auto line = static_cast<size_t>(position.line - 1);
-  const bool tabbed = line < lines.size() && lines[line].find('\t') != std::string::npos;
-  return tabbed ? "indent with spaces, not tabs"
-                : "check the indentation and quotes here and on the line before";
+  const std::string_view here = line < lines.size() ? lines[line] : "";
+  if (here.starts_with("```")) return "remove the ``` lines around the YAML";
+  if (here.find('\t') != std::string::npos) return "indent with spaces, not tabs";
+  // It derails the parser only some lines later.
+  if (const size_t at = text.find("\xC2\xA0"); at != std::string::npos) {
+    return fmt::format("line {} has a no-break space, which YAML does not take for a space",
+                       split_lines(std::string_view(text).substr(0, at + 1)).size());
+  }
+  return "check the indentation and quotes here and on the line before";
 }
 
 }  // namespace

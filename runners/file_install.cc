@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "base/error.h"
 #include "base/parallel.h"
@@ -59,6 +60,8 @@ class Placement::Installation {
     // A file must never be on disk without its claim: it would pass for the node's own.
     is_private_ ? ledger_.flush() : ledger_.sync();
     for (; renamed_ < indices_.size(); ++renamed_) put_in_place(indices_[renamed_]);
+    for (const fs::path& directory : directories_) ledger_.end_writing_in(directory);
+    ledger_.flush();
   }
 
  private:
@@ -85,6 +88,9 @@ class Placement::Installation {
     if (found.exists() && !is_private_) {
       ++replacements_;
       devices_.try_emplace(found.info.st_dev, path.parent_path());
+    }
+    if (!is_private_ && !is_shared_(path) && directories_.insert(path.parent_path()).second) {
+      ledger_.begin_writing_in(path.parent_path());
     }
     wanted_[index] = true;
     if (entry(index).kind == Entry::Kind::kSymlink) return make_symlink(index, found);
@@ -203,6 +209,7 @@ class Placement::Installation {
   size_t renamed_ = 0;
   size_t replacements_ = 0;
   std::map<dev_t, fs::path> devices_;
+  std::set<fs::path> directories_;
   DirectoryWalker walker_;
   std::mutex mutex_;
   std::map<size_t, OpenFile> open_;

@@ -5,6 +5,7 @@
 #include <sys/xattr.h>
 
 #include <algorithm>
+#include <boost/filesystem/directory.hpp>
 #include <climits>
 
 #include "base/error.h"
@@ -170,8 +171,19 @@ void Ledger::keep_original(const fs::path& path, const OnDisk& found) {
   sync_file(directory, originals_);
 }
 
+std::string Ledger::temporary_prefix() const { return ".slurmboot-" + node_; }
+
 std::string Ledger::temporary_name(const fs::path& path) const {
-  return ".slurmboot-" + sha256(node_ + path.string()).substr(0, 20);
+  return temporary_prefix() + sha256(path.filename().string()).substr(0, 16);
+}
+
+void Ledger::sweep(const fs::path& directory, DirectoryWalker& walker) {
+  boost::system::error_code gone;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory, gone)) {
+    const std::string name = entry.path().filename().string();
+    if (name.starts_with(temporary_prefix())) ::unlinkat(walker.find(directory), name.c_str(), 0);
+  }
+  journal_.set("writing", directory.string(), {});
 }
 
 Strings Ledger::claimed(const std::function<bool(const std::string&)>& select) const {
@@ -193,7 +205,13 @@ std::string Ledger::release(const fs::path& path,
 }
 
 std::string Ledger::undo(const fs::path& path, const Claim& claim, DirectoryWalker& walker) {
-  const OnDisk found = look_at(path, walker);
+  OnDisk found;
+  try {
+    found = look_at(path, walker);
+  } catch (const Error& error) {
+    // Otherwise one user's symlink would fail every run from now on.
+    return fmt::format("left in place: {}", error.what());
+  }
   const std::string temporary = temporary_name(path);
   ::unlinkat(found.directory, temporary.c_str(), 0);
   const std::string mark = mark_at(path, found);
@@ -209,6 +227,9 @@ std::string Ledger::undo(const fs::path& path, const Claim& claim, DirectoryWalk
       throw_errno("restore", path.string());
     }
     sync_file(open_file(path.parent_path(), O_RDONLY), path);
+    // The copy goes last: a claim must never promise an original that is gone.
+    journal_.set("file", path.string(), {});
+    journal_.sync();
     fs::remove(original_of(path));
     return "put back as it was";
   }

@@ -41,7 +41,8 @@ struct Claim {
 /// The files that a bundle has put on this node, and what they replaced.
 class Ledger {
  public:
-  /// `originals` is a private directory; `boot` identifies this boot and `node` this machine.
+  /// `originals` is a private directory; `boot` identifies this boot and `node`, in a few letters,
+  /// this machine.
   Ledger(Journal& journal, fs::path originals, std::string boot, std::string node)
       : journal_(journal),
         originals_(std::move(originals)),
@@ -68,6 +69,17 @@ class Ledger {
   /// for long, and different on every node, since the directory may be on a share.
   std::string temporary_name(const fs::path& path) const;
 
+  /// Brackets the time during which a directory may hold temporary files.
+  void begin_writing_in(const fs::path& directory) {
+    journal_.set("writing", directory.string(), {"yes"});
+  }
+  void end_writing_in(const fs::path& directory) {
+    journal_.stage("writing", directory.string(), {});
+  }
+  /// The directories in which a killed run may have left some, and their removal.
+  Strings littered() const { return journal_.keys("writing"); }
+  void sweep(const fs::path& directory, DirectoryWalker& walker);
+
   /// The claimed paths that `select` accepts, children before their directories.
   Strings claimed(const std::function<bool(const std::string&)>& select) const;
 
@@ -79,6 +91,7 @@ class Ledger {
  private:
   void remember(const fs::path& path, const OnDisk& found, const std::string& mark);
   fs::path original_of(const fs::path& path) const;
+  std::string temporary_prefix() const;
   std::string undo(const fs::path& path, const Claim& claim, DirectoryWalker& walker);
 
   Journal& journal_;

@@ -2,7 +2,6 @@
 
 #include "agent/slurm/auth.h"
 #include "agent/slurm/daemon.h"
-#include "agent/slurm/state_directory.h"
 #include "agent/step_log.h"
 #include "agent/systemd.h"
 #include "base/accounts.h"
@@ -130,7 +129,13 @@ std::string slurmdbd_conf(const Controller& controller, const std::string& clust
       "PidFile=/run/slurmdbd/slurmdbd.pid",
       fmt::format("LogFile={}/slurmdbd.log", kSlurmLogDirectory),
       "StorageType=accounting_storage/mysql"};
-  if (hosts.size() > 1) lines.push_back("DbdBackupHost=" + hosts.back().name);
+  if (hosts.size() > 1) {
+    // The backup notices a dead primary only by TCP keepalive, which by default takes two minutes.
+    lines.insert(
+        lines.end(),
+        {"DbdBackupHost=" + hosts.back().name,
+         "CommunicationParameters=keepalivetime=10,keepaliveinterval=5,keepaliveprobes=3"});
+  }
   if (installation.has_jwt) {
     lines.insert(lines.end(),
                  {"AuthAltTypes=auth/jwt", "AuthAltParameters=jwt_key=" + jwt_key_path().string()});
@@ -151,28 +156,6 @@ void add_accounting_steps(Slurm& slurm, Plan& plan) {
     plan.then(daemon_step(context, "mariadb", [&context] { return mariadb(context); }));
   }
   plan.then(daemon_step(context, "slurmdbd", [&slurm] { return slurmdbd(slurm); }));
-}
-
-void refuse_foreign_state(Slurm& slurm) {
-  const auto [name, id] = saved_cluster();
-  const std::string& cluster = slurm.context().node.cluster;
-  if (!name.empty() && name != cluster) {
-    throw Error(
-        "the state in {0} is of cluster {1}, but this is cluster {2}; set name: {1} to carry on "
-        "with "
-        "it, or move that directory's files away to start afresh",
-        kSlurmStateDirectory, name, cluster);
-  }
-  if (id.empty() || !slurm.controller().enable_accounting) return;
-  const ExitStatus listed = slurm.client(
-      {"sacctmgr", "--noheader", "--parsable2", "list", "cluster", cluster, "format=ID"});
-  const std::string stored = trim(listed.output);
-  if (!listed.ok() || stored.empty() || stored == id) return;
-  throw Error(
-      "the state in {0} has cluster id {1}, but the database has {2} for {3}; use the database "
-      "that "
-      "belongs to this state, or move {0}/clustername away to adopt the database's id",
-      kSlurmStateDirectory, id, stored, cluster);
 }
 
 }  // namespace slurmboot

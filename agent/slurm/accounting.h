@@ -24,7 +24,4 @@ std::string slurmdbd_conf(const Controller& controller, const std::string& clust
 /// MariaDB, unless the database is Cloud SQL; then slurmdbd.
 void add_accounting_steps(Slurm& slurm, Plan& plan);
 
-/// Throws Error if Slurm's saved state is of another cluster than the bundle's or the database's.
-void refuse_foreign_state(Slurm& slurm);
-
 }  // namespace slurmboot

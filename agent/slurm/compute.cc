@@ -12,6 +12,9 @@
 namespace slurmboot {
 namespace {
 
+/// Long enough for a backup controller to take over, with Slurm's default timeouts.
+constexpr Seconds kTakeover{300};
+
 constexpr const char* kDispatcher = R"(#!/bin/sh
 # Written by slurmboot: runs this hook's scripts in the order of their names, until one fails.
 for script in "$0".d/*; do
@@ -58,19 +61,29 @@ Daemon node_daemon(Slurm& slurm) {
   const Context& context = slurm.context();
   const SlurmVersion version = slurm.installation().version;
   const std::string inputs = node_restart_mark(context.cluster(), version) + slurm_key_mark(slurm);
+  // One that meets a backup still in standby sleeps for minutes before it asks again.
+  const Seconds start_limit(slurm.controller().is_pair() ? 30 : 0);
   if (context.role() == Role::kLogin && version >= kSlurm2311 && find_program("sackd")) {
     const auto probe = [&slurm] {
       const ExitStatus status = slurm.client({"scontrol", "show", "partition"});
       if (!status.ok())
         throw TransientError("the controller does not answer: scontrol {}", status.describe());
     };
-    return {"sackd", option_files("sackd", "SACKD_OPTIONS", "--conf-server " + slurm.conf_server()),
-            inputs, probe};
+    return {
+        "sackd",    option_files("sackd", "SACKD_OPTIONS", "--conf-server " + slurm.conf_server()),
+        inputs,     probe,
+        {},         kTakeover,
+        start_limit};
   }
   if (!matches(context.node.name, "[A-Za-z0-9][A-Za-z0-9._-]*"))
     throw Error("{} cannot be a node's name in Slurm", context.node.name);
-  return {"slurmd", option_files("slurmd", "SLURMD_OPTIONS", slurmd_options(slurm)), inputs,
-          [&slurm] { require_registered(slurm); }, fs::path(kSlurmLogDirectory) / "slurmd.log"};
+  return {"slurmd",
+          option_files("slurmd", "SLURMD_OPTIONS", slurmd_options(slurm)),
+          inputs,
+          [&slurm, now = std::time(nullptr)] { require_registered(slurm, now); },
+          fs::path(kSlurmLogDirectory) / "slurmd.log",
+          kTakeover,
+          start_limit};
 }
 
 void await_controller(const Slurm& slurm, StepLog& log) {
@@ -128,7 +141,16 @@ Step node_daemon_step(Slurm& slurm) {
     Slurm::prepare_log_directory();
     retire_local_config(slurm, log);
     await_controller(slurm, log);
-    return start(log);
+    // A backup controller accepts connections for a while before it has taken over.
+    retry({Clock::now() + kTakeover, Seconds(5), log.waiting()}, [&] {
+      try {
+        start(log);
+      } catch (const Error& error) {
+        if (log.tail().find("failed to load configs") == std::string::npos || interrupted()) throw;
+        throw TransientError("no controller has served the configuration: {}", error.what());
+      }
+    });
+    return Effect::kChanged;
   };
   return step;
 }

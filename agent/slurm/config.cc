@@ -60,6 +60,18 @@ void add_accounting(Settings& settings, const std::vector<ControllerHost>& hosts
   settings["JobAcctGatherType"] = "jobacct_gather/linux";
 }
 
+/// For a cluster whose VMs are made by other means. Slurm accepts that a node has no address yet
+/// only while power saving is on, so it is on, and never powers down what nothing could bring back.
+void add_idle_power_saving(Settings& settings, const Cluster& cluster) {
+  Strings partitions;
+  for (const Partition& partition : cluster.partitions)
+    partitions.push_back(partition.partition_name);
+  settings.insert({{"ResumeProgram", "/bin/true"},
+                   {"SuspendProgram", "/bin/true"},
+                   {"SuspendTime", "1000000000"},
+                   {"SuspendExcParts", join(partitions, ",")}});
+}
+
 Settings global_settings(const Cluster& cluster, const std::string& name,
                          const Installation& installation, const Shapes& shapes) {
   const Controller& controller = *cluster.controller;
@@ -103,7 +115,11 @@ Settings global_settings(const Cluster& cluster, const std::string& name,
     settings["AuthAltTypes"] = "auth/jwt";
     settings["AuthAltParameters"] = "jwt_key=" + jwt_key_path().string();
   }
-  if (has_power_saving(controller)) settings["SuspendExcNodes"] = join(static_nodes, ",");
+  if (has_power_saving(controller)) {
+    settings["SuspendExcNodes"] = join(static_nodes, ",");
+  } else {
+    add_idle_power_saving(settings, cluster);
+  }
   const std::map<std::string, std::string> hook_settings{{"prolog", "Prolog"},
                                                          {"epilog", "Epilog"},
                                                          {"task_prolog", "TaskProlog"},
@@ -151,7 +167,8 @@ std::string partition_line(const Cluster& cluster, const Partition& partition, S
   if (partition.is_default) settings["Default"] = "YES";
   if (partition.enable_job_exclusive) {
     settings["OverSubscribe"] = "EXCLUSIVE";
-    if (version >= SlurmVersion{23, 2}) settings["PowerDownOnIdle"] = "YES";
+    if (version >= SlurmVersion{23, 2} && has_power_saving(*cluster.controller))
+      settings["PowerDownOnIdle"] = "YES";
   }
   // The least over its nodesets, so that a job with the defaults fits any of its nodes.
   const auto offer = [&](const char* name, int value) {

@@ -1,6 +1,5 @@
 #include "agent/slurm/controller.h"
 
-#include "agent/slurm/accounting.h"
 #include "agent/slurm/auth.h"
 #include "agent/slurm/daemon.h"
 #include "agent/slurm/handout.h"
@@ -43,16 +42,21 @@ fs::path proven_directory(const Slurm& slurm) {
   return slurm.context().paths.state() / "slurm-proven";
 }
 
-void check_with_slurm(const Slurm& slurm, const SlurmConfig& config) {
+void check_with_slurm(const SlurmConfig& config) {
   const TemporaryDirectory trial(kRunRoot);
   install_files(files_in(trial.path(), config));
   const Environment there{{"SLURM_CONF", (trial.path() / "slurm.conf").string()}};
-  const ExitStatus status = run(
-      {.argv = {"scontrol", "show", "hostnames", slurm.context().node.name}, .environment = there});
-  if (!status.ok()) {
-    throw Error("Slurm refuses the new configuration, and the old stays in force: scontrol {}",
+  const auto refuse = [&](const ExitStatus& status) {
+    throw Error("Slurm refuses the new configuration, and the old stays in force: its check {}",
                 replace_all(status.describe(), trial.path().string() + "/", ""));
-  }
+  };
+  ExitStatus status =
+      run({.argv = {"scontrol", "show", "hostnames", "trial"}, .environment = there});
+  if (!status.ok()) refuse(status);
+  // No client reads cgroup.conf. Given a node that does not exist, slurmd reads it and then stops.
+  if (!find_program("slurmd")) return;
+  status = run({.argv = {"slurmd", "-G", "-N", "trial"}, .environment = there});
+  if (status.output.find("parse cgroup.conf") != std::string::npos) refuse(status);
 }
 
 void ping(Slurm& slurm) {
@@ -108,7 +112,8 @@ Effect run_slurmctld(Slurm& slurm, StepLog& log) {
   const FileLock turn(handout_directory() / "controller.lock", [&] {
     log.waiting()("waiting for the other controller to finish its change");
   });
-  refuse_foreign_state(slurm);
+  refuse_foreign_state(context.node.cluster);
+  prepare_state_directory();
   try {
     give_new_files(slurm, daemon, log);
   } catch (const Interrupted&) {
@@ -152,7 +157,7 @@ Step config_step(Slurm& slurm) {
     const Account owner = find_account("slurm");
     Slurm::prepare_log_directory();
     create_once(jwt_key_path(), random_bytes(32), {0600, owner.user, owner.group});
-    check_with_slurm(slurm, wanted->config);
+    check_with_slurm(wanted->config);
     install_files(wanted->files);
     return Effect::kChanged;
   };
@@ -203,7 +208,9 @@ Step slurmrestd_step(Slurm& slurm) {
                   .patience = Seconds(30)};
   });
   step.check = [&slurm, check = std::move(step.check)] {
-    return find_program("slurmrestd") && slurm.installation().has_jwt ? check() : "";
+    const bool can_serve = slurm.controller().enable_accounting && find_program("slurmrestd") &&
+                           slurm.installation().has_jwt;
+    return can_serve ? check() : "";
   };
   step.optional = true;
   return step;

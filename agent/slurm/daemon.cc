@@ -28,7 +28,9 @@ uint64_t log_size(const Daemon& daemon) {
 /// Puts what the daemon logged since `log_start` into the step's log, and returns its worst line.
 std::string last_words(const Daemon& daemon, uint64_t log_start, StepLog& log) {
   std::string text;
-  if (const uint64_t size = log_size(daemon); size > log_start) {
+  const uint64_t size = log_size(daemon);
+  const bool is_from_file = size > log_start;
+  if (is_from_file) {
     const uint64_t from = std::max(log_start, size - std::min<uint64_t>(size, 4000));
     text = read_at(open_file(daemon.log_file, O_RDONLY), from, size - from, daemon.log_file);
   } else {
@@ -40,8 +42,10 @@ std::string last_words(const Daemon& daemon, uint64_t log_start, StepLog& log) {
   log.output(text);
   for (const char* severity : {"fatal: ", "rror: "}) {
     const size_t at = text.rfind(severity);
-    if (at != std::string::npos)
-      return ": " + text.substr(at + strlen(severity), text.find('\n', at) - at - strlen(severity));
+    if (at == std::string::npos) continue;
+    // A message in Slurm's log file may have several lines, up to the next [time].
+    const std::string rest = text.substr(at + strlen(severity));
+    return ": " + join(split(rest.substr(0, rest.find(is_from_file ? "\n[" : "\n")), "\n"), " ");
   }
   return "";
 }
@@ -92,10 +96,16 @@ void restart(const Context& context, const Daemon& daemon, StepLog& log) {
   // Asked, not inferred: an earlier run may have been killed between the write and the reload.
   if (unit_property(daemon.unit, "NeedDaemonReload") == "yes") systemctl({"daemon-reload"});
   const uint64_t log_start = log_size(daemon);
+  run({.argv = {"systemctl", "reset-failed", daemon.unit}});
+  // A Type=notify unit blocks here for as long as its daemon is not ready.
+  const Seconds limit = daemon.start_limit.count() > 0 ? daemon.start_limit : daemon.patience;
+  if (run({.argv = {"systemctl", "restart", daemon.unit}, .timeout = limit}).kind ==
+      ExitStatus::Kind::kTimedOut) {
+    if (daemon.start_limit.count() > 0) systemctl({"stop", daemon.unit});
+    throw TransientError("{} was not ready after {} s{}", daemon.unit, limit.count(),
+                         last_words(daemon, log_start, log));
+  }
   try {
-    run({.argv = {"systemctl", "reset-failed", daemon.unit}});
-    // A Type=notify unit blocks here for as long as its daemon is not ready; the probe goes on.
-    run({.argv = {"systemctl", "restart", daemon.unit}, .timeout = daemon.patience});
     await_daemon(daemon, log);
   } catch (const Interrupted&) {
     throw;

@@ -24,6 +24,8 @@ struct Daemon {
   /// Where it says why it died, if not in the journal.
   fs::path log_file;
   Seconds patience{120};
+  /// If set, a start that takes longer is given up with a TransientError.
+  Seconds start_limit{0};
 };
 
 /// Why it must be started or restarted; empty if it is running as it should.

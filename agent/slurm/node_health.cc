@@ -9,6 +9,7 @@ namespace slurmboot {
 namespace {
 
 constexpr std::string_view kOurReason = "slurmboot: ";
+constexpr std::string_view kAbsentReason = "no VM has registered";
 
 /// NAME=VALUE words, as slurmd and scontrol print them.
 Shape parse_assignments(const std::string& text) {
@@ -25,7 +26,8 @@ Shape parse_assignments(const std::string& text) {
 struct NodeView {
   std::string state;
   std::string reason;
-  bool has_registered;
+  /// Zero if none has registered.
+  std::time_t slurmd_start;
 
   bool is(const char* flag) const { return state.find(flag) != std::string::npos; }
 };
@@ -36,11 +38,11 @@ NodeView view_node(const Slurm& slurm) {
     throw TransientError("the controller does not know this node: scontrol {}", status.describe());
   const Settings fields = parse_assignments(status.output).settings;
   const size_t at = status.output.find("Reason=");
-  return {find_setting(fields, "State").value_or(""),
-          at == std::string::npos
-              ? ""
-              : status.output.substr(at + 7, status.output.find('\n', at) - at - 7),
-          find_setting(fields, "SlurmdStartTime").value_or("None") != "None"};
+  return {
+      find_setting(fields, "State").value_or(""),
+      at == std::string::npos ? ""
+                              : status.output.substr(at + 7, status.output.find('\n', at) - at - 7),
+      parse_number<std::time_t>(find_setting(fields, "SlurmdStartTime").value_or("")).value_or(0)};
 }
 
 void update_node(const Slurm& slurm, const std::string& nodes, const Strings& changes) {
@@ -48,6 +50,17 @@ void update_node(const Slurm& slurm, const std::string& nodes, const Strings& ch
   argv.insert(argv.end(), changes.begin(), changes.end());
   if (const ExitStatus status = slurm.client(argv); !status.ok())
     throw Error("scontrol update {}", status.describe());
+}
+
+/// Host lists of the nodes that sinfo shows with this "STATE REASON".
+Strings list_nodes(const Slurm& slurm, const std::string& condition) {
+  const ExitStatus status = slurm.client({"sinfo", "--all", "--noheader", "--format=%T %E|%N"});
+  if (!status.ok()) throw Error("sinfo {}", status.describe());
+  Strings nodes;
+  for (const std::string& line : split(status.output, "\n")) {
+    if (line.starts_with(condition + "|")) nodes.push_back(line.substr(condition.size() + 1));
+  }
+  return nodes;
 }
 
 int count_gpus() {
@@ -102,10 +115,14 @@ Step hardware_step(Slurm& slurm) {
           [] { return unit_is_active("slurmd") ? "" : "slurmd is about to start"; }, action};
 }
 
-void require_registered(const Slurm& slurm) {
+void require_registered(const Slurm& slurm, std::time_t since) {
   const NodeView node = view_node(slurm);
   if (node.is("INVALID")) throw Error("the controller rejects this node: {}", node.reason);
-  if (!node.has_registered || node.is("NOT_RESPONDING") || node.is("POWERED_DOWN") ||
+  // Slurm leaves it down if ReturnToService was lowered.
+  if (node.slurmd_start >= since && node.is("DOWN+") && node.reason.starts_with(kAbsentReason)) {
+    update_node(slurm, slurm.context().node.name, {"State=RESUME"});
+  }
+  if (node.slurmd_start < since || node.is("NOT_RESPONDING") || node.is("POWERED_DOWN") ||
       node.is("POWERING_UP")) {
     throw TransientError("waiting for slurmd to register; the node is {}", node.state);
   }
@@ -137,12 +154,12 @@ void update_drain(const Slurm& slurm, const std::string& failed_step) {
 }
 
 void mark_absent_nodes_down(const Slurm& slurm) {
-  const ExitStatus status =
-      slurm.client({"sinfo", "--all", "--noheader", "--states=idle&powered_down", "--format=%N"});
-  if (!status.ok()) throw Error("sinfo {}", status.describe());
-  if (const std::string nodes = trim(status.output); !nodes.empty()) {
-    update_node(slurm, nodes, {"State=DOWN", "Reason=no VM has registered"});
-  }
+  const Strings absent = list_nodes(slurm, "idle~ none");
+  if (absent.empty()) return;
+  update_node(slurm, join(absent, ","), {"State=DOWN", fmt::format("Reason={}", kAbsentReason)});
+  // One that registered between the list and the update has lost its ~.
+  const Strings present = list_nodes(slurm, fmt::format("down {}", kAbsentReason));
+  if (!present.empty()) update_node(slurm, join(present, ","), {"State=RESUME"});
 }
 
 }  // namespace slurmboot

@@ -12,9 +12,9 @@ Step hardware_step(Slurm& slurm);
 /// can serve as `shape`.
 Strings hardware_faults(const Shape& shape, const std::string& detected, int gpus);
 
-/// Throws TransientError until the controller has heard from this node's slurmd, and Error if it
-/// rejects it.
-void require_registered(const Slurm& slurm);
+/// Throws TransientError until the controller has heard from a slurmd on this node that started at
+/// `since` or later, and Error if it rejects it.
+void require_registered(const Slurm& slurm, std::time_t since);
 
 /// Drains a live compute node whose update failed, so that its jobs finish and no more come. After
 /// a good run, with `failed_step` empty, clears that drain and no other.

@@ -85,7 +85,9 @@ std::string Slurm::conf_server() const {
 }
 
 ExitStatus Slurm::client(Strings argv) const {
-  Command command{.argv = std::move(argv), .timeout = Seconds(90)};
+  Command command{.argv = std::move(argv),
+                  .environment = {{"SLURM_TIME_FORMAT", "%s"}},
+                  .timeout = Seconds(90)};
   // Without it, a client on a node whose daemon has not yet stored the configuration asks DNS.
   if (context_.role() != Role::kController)
     command.environment["SLURM_CONF_SERVER"] = conf_server();

@@ -92,11 +92,15 @@ Step state_disk_step(const std::string& device) {
   return {"slurm:state-disk", check, action};
 }
 
-std::pair<std::string, std::string> saved_cluster() {
-  Strings parts = split(
+void refuse_foreign_state(const std::string& cluster) {
+  // NAME, or from 24.11 NAME|ID. slurmctld itself compares the id with the database's.
+  const Strings saved = split(
       read_file_if_present(fs::path(kSlurmStateDirectory) / "clustername").value_or(""), "|\n");
-  parts.resize(2);
-  return {parts[0], parts[1]};
+  if (saved.empty() || saved[0] == cluster) return;
+  throw Error(
+      "the state in {0} is of cluster {1}, but this is cluster {2}; set name: {1} to carry on with "
+      "it, or move that directory's files away to start afresh",
+      kSlurmStateDirectory, saved[0], cluster);
 }
 
 }  // namespace slurmboot

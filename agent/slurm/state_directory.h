@@ -20,7 +20,7 @@ void guard_state_unmount(const FstabEntry& old, const std::string& next_source);
 /// Formats the disk if, and only if, it is provably blank.
 Step state_disk_step(const std::string& device);
 
-/// The cluster's name and, from Slurm 24.11, its id, as saved; empty where there is none.
-std::pair<std::string, std::string> saved_cluster();
+/// Throws Error if the saved state is another cluster's.
+void refuse_foreign_state(const std::string& cluster);
 
 }  // namespace slurmboot

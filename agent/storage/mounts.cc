@@ -20,9 +20,8 @@ bool same_source(const std::string& a, const std::string& b) {
                                             fs::weakly_canonical(a) == fs::weakly_canonical(b));
 }
 
-/// What mounting `entry` led to, as the journal keeps it.
-Strings identity_of(const Mounted& mounted, const FstabEntry& entry) {
-  return {mounted.source, mounted.type, mounted.root, entry.source};
+std::string identity_of(const std::optional<Mounted>& mounted) {
+  return mounted ? join({mounted->source, mounted->type, mounted->root}, " ") : "";
 }
 
 /// The kernel reports a mount point with its symlinks resolved. Resolving stops at a network mount,
@@ -60,9 +59,13 @@ WantedMount wanted_mount(const Mount& mount, const std::string& controller,
                             server.find(':') != std::string::npos && !server.starts_with('[');
   if (is_bare_ipv6) server = "[" + server + "]";
   Strings options = split(mount.mount_options, ",");
-  // With these two, a dead server never holds up the boot or SSH.
+  // With these two, a dead server does not hold up the boot.
   for (const char* needed : {"_netdev", "nofail"}) {
     if (std::ranges::count(options, needed) == 0) options.emplace_back(needed);
+  }
+  // Logins wait for systemd's attempt on /home all the same. When it gives up, the agent goes on.
+  if (mount.mount_options.find("x-systemd.mount-timeout") == std::string::npos) {
+    options.emplace_back("x-systemd.mount-timeout=10");
   }
   const int patience = mount.optional ? 30 : mount.on_controller() ? 3600 : 300;
   return {{server.empty() ? mount.remote_mount : server + ":" + mount.remote_mount,
@@ -103,9 +106,11 @@ bool Mounts::is_mounted(const FstabEntry& entry) const {
     boost::system::error_code absent;
     return fs::equivalent(entry.source, entry.target, absent);
   }
-  // A helper may report the source in its own way, so what it gave us last time counts too.
-  return same_source(top->source, entry.source) ||
-         context_.journal.get("mounted", entry.target, 4) == identity_of(*top, entry);
+  if (same_source(top->source, entry.source)) return true;
+  // A helper may report the source in its own way. So we note what was there before we called it,
+  // and, unless we are killed first, what was there after.
+  const Strings noted = context_.journal.get("mounted", entry.target, 3);
+  return noted[0] == entry.source && (noted[1] == "after") == (noted[2] == identity_of(top));
 }
 
 Health Mounts::health_of(const std::string& target) const {
@@ -263,14 +268,21 @@ void Mounts::prepare_mount_point(const FstabEntry& entry, StepLog& log) const {
 }
 
 void Mounts::attempt_mount(const FstabEntry& entry, Seconds limit) const {
+  context_.journal.set(
+      "mounted", entry.target,
+      {entry.source, "before", identity_of(mounted_at(real_target(entry.target)))});
   try {
     try_mount(entry, limit);
-  } catch (const TransientError&) {
-    if (!is_mounted(entry)) throw;
+  } catch (const Error&) {
+    if (!is_mounted(entry)) {
+      context_.journal.set("mounted", entry.target, {});
+      throw;
+    }
   }
   const auto top = mounted_at(real_target(entry.target));
-  if (!top) throw Error("mount reported success, but {} is not on {}", entry.source, entry.target);
-  context_.journal.set("mounted", entry.target, identity_of(*top, entry));
+  if (!is_mounted(entry))
+    throw Error("mount reported success, but {} is not on {}", entry.source, entry.target);
+  context_.journal.set("mounted", entry.target, {entry.source, "after", identity_of(top)});
 }
 
 Effect Mounts::mount(const WantedMount& wanted, StepLog& log) {

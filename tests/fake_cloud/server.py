@@ -4,6 +4,7 @@ import contextlib
 import random
 import re
 import socket
+import ssl
 import threading
 import time
 from dataclasses import dataclass
@@ -56,15 +57,27 @@ class Cloud:
             f"/compute/v1{project}/global/instanceTemplates/([^/]+)": self.resources.template,
             f"/compute/v1{project}/zones/[^/]+/machineTypes/([^/]+)": self.resources.machine_type,
         }
-        self._server = _Server((address, 0), _Handler)
-        self._server.cloud = self
-        self.host = f"{address}:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        self.address = address
+        self._servers = []
+        self.host = self.listen()
+
+    def listen(self, certificate=None):
+        """Serves on one more port, with TLS if given a PEM file of key and certificate."""
+        server = _Server((self.address, 0), _Handler)
+        server.cloud = self
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        self._servers.append(server)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        return f"{self.address}:{server.server_port}"
 
     def close(self):
         self.closed.set()
-        self._server.shutdown()
-        self._server.server_close()
+        for server in self._servers:
+            server.shutdown()
+            server.server_close()
 
     @property
     def endpoints(self):

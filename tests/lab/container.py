@@ -61,6 +61,10 @@ class Container(Machine):
         (self.root / "etc/hosts").unlink(missing_ok=True)
         (self.root / "etc/hosts").symlink_to("/lab/hosts")
         self.put("/etc/hostname", self.name + "\n")
+        # There is no DNS here to say that a name does not exist.
+        self.put(
+            "/etc/nsswitch.conf", "passwd: files systemd\ngroup: files systemd\nhosts: files\n"
+        )
         for helper in ("mount.nfs", "exportfs"):
             self.put(f"/usr/sbin/{helper}", NODE_FILES / helper, 0o755)
         self.put(

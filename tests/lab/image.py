@@ -7,9 +7,9 @@ from pathlib import Path
 
 CACHE = Path("/var/cache/slurmboot-lab")
 
-PACKAGES = """systemd systemd-sysv dbus udev kmod iproute2 procps curl time e2fsprogs munge slurmd
-    slurmctld slurmdbd slurmrestd slurm-client slurm-wlm-jwt-plugin mariadb-server nfs-common
-    nfs-kernel-server ansible-core""".split()
+PACKAGES = """systemd systemd-sysv dbus udev kmod iproute2 procps curl time strace e2fsprogs munge
+    slurmd slurmctld slurmdbd slurmrestd slurm-client slurm-wlm-jwt-plugin mariadb-server
+    nfs-common nfs-kernel-server ansible-core""".split()
 EXTRA_PACKAGES = {"bookworm": ["linux-image-cloud-amd64", "podman", "crun"], "trixie": ["sackd"]}
 
 DISABLED = """munge slurmd slurmctld slurmdbd slurmrestd sackd mariadb nfs-server podman podman.socket
@@ -50,3 +50,15 @@ def root_tree(suite="bookworm"):
             (root / "etc" / name).write_text("")
 
     return cached(suite, (packages, DISABLED, MASKED), build)
+
+
+def ansible_repository():
+    """An apt repository with Debian's Ansible, for nodes that have no network to install it from."""
+
+    def build(directory):
+        download = "apt-get -qq -o APT::Sandbox::User=root download ansible ansible-core"
+        subprocess.run(
+            f"{download} && dpkg-scanpackages . >Packages", shell=True, cwd=directory, check=True
+        )
+
+    return cached("ansible", "ansible ansible-core", build)

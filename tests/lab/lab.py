@@ -1,6 +1,7 @@
 """One cluster's world: a bridge, the stand-in cloud, an admin, file servers and nodes."""
 
 import itertools
+import json
 import os
 import re
 import shutil
@@ -21,6 +22,9 @@ CONTAINER_SLURM_CONF = {
     "SlurmdParameters": "config_overrides",
 }
 CONTAINER_CGROUP_PLUGIN = {"bookworm": "cgroup/v1", "trixie": "disabled"}
+
+# With characters that are special to SQL, the shell or slurmdbd.conf.
+DATABASE_PASSWORD = "it's #1 $ecret\\;"
 
 
 def is_isolated():
@@ -133,6 +137,28 @@ class Lab:
         """Makes new mounts from the server hang, or go on."""
         flag = self.shared / "servers" / f"{server}.silent"
         flag.touch() if silent else flag.unlink()
+
+    def provide_database(self, secret):
+        """A MariaDB on a node of its own stands in for Cloud SQL; `secret` says how to reach it."""
+        server = self.container("cloudsql")
+        server.put(
+            "/etc/mysql/mariadb.conf.d/99-lab.cnf",
+            "[mysqld]\nbind-address=0.0.0.0\nskip-name-resolve\n",
+        )
+        quoted = DATABASE_PASSWORD.replace("\\", "\\\\").replace("'", "''")
+        server.put(
+            "/root/user.sql",
+            f"CREATE USER acct IDENTIFIED BY '{quoted}'; GRANT ALL ON accounts.* TO acct;",
+        )
+        server.boot().run("systemctl start mariadb && mariadb </root/user.sql")
+        self.cloud.resources.secrets[secret] = json.dumps(
+            {
+                "server_ip": f"{server.address}:3306",
+                "user": "acct",
+                "password": DATABASE_PASSWORD,
+                "db_name": "accounts",
+            }
+        ).encode()
 
     def for_containers(self, cluster):
         """The cluster, given as a mapping, with the Slurm settings that containers need."""

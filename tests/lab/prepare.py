@@ -1,8 +1,10 @@
-"""Makes the named images, which takes the network: python3 -m lab.prepare bookworm trixie disk."""
+"""Makes the named images, which takes the network: python3 -m lab.prepare bookworm disk."""
 
 import sys
 
 from . import image, vm
 
+OTHERS = {"disk": vm.disk_image, "ansible": image.ansible_repository}
+
 for wanted in sys.argv[1:]:
-    vm.disk_image() if wanted == "disk" else image.root_tree(wanted)
+    OTHERS[wanted]() if wanted in OTHERS else image.root_tree(wanted)

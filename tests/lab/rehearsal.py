@@ -8,9 +8,6 @@ from .admin import CHANNEL
 from .lab import CONTAINER_CGROUP_PLUGIN, CONTAINER_SLURM_CONF
 from .machine import host
 
-# Every character here is special to SQL, the shell or slurmdbd.conf.
-DATABASE_PASSWORD = "it's #1 $ecret\\;"
-
 
 def _find(mapping, key):
     values = [value for name, value in mapping.value if name.value == key]
@@ -112,30 +109,10 @@ class Rehearsal:
                 self.lab.share(server, mount["remote_mount"])
 
     def provide_database(self):
-        """A MariaDB of its own stands in for Cloud SQL, if the cluster uses that."""
+        """If the cluster uses Cloud SQL."""
         secret = self.controller and self.controller["cloudsql_secret"]
-        if not secret:
-            return
-        server = self.lab.container("cloudsql")
-        server.put(
-            "/etc/mysql/mariadb.conf.d/99-lab.cnf",
-            "[mysqld]\nbind-address=0.0.0.0\nskip-name-resolve\n",
-        )
-        quoted = DATABASE_PASSWORD.replace("\\", "\\\\").replace("'", "''")
-        server.put(
-            "/root/user.sql",
-            f"CREATE USER acct IDENTIFIED BY '{quoted}'; GRANT ALL ON accounts.* TO acct;",
-        )
-        server.boot().run("systemctl start mariadb && mariadb </root/user.sql")
-        name = secret.split("/secrets/")[-1].split("/")[0]
-        self.lab.cloud.resources.secrets[name] = json.dumps(
-            {
-                "server_ip": f"{server.address}:3306",
-                "user": "acct",
-                "password": DATABASE_PASSWORD,
-                "db_name": "accounts",
-            }
-        ).encode()
+        if secret:
+            self.lab.provide_database(secret.split("/secrets/")[-1].split("/")[0])
 
     def publish(self, overlay=(), **slurm_conf):
         """Uploads the cluster as the lab needs it. `overlay` lists (file, text) to change too."""

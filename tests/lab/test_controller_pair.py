@@ -1,0 +1,83 @@
+"""Two controllers on shared state and an external database: the HA example."""
+
+import fcntl
+
+import pytest
+
+from lab.admin import PROJECT
+from lab.lab import DATABASE_PASSWORD
+from lab.rehearsal import Rehearsal
+from slurm import finish_job, only_old, srun, start_job, started_at
+
+
+@pytest.fixture
+def pair(lab):
+    rehearsal = Rehearsal(lab, PROJECT / "examples/ha/cluster.yaml")
+    rehearsal.provide_database()
+    rehearsal.publish(SlurmctldTimeout=10)
+    return rehearsal
+
+
+def test_the_backup_takes_over_from_a_brand_new_primary(lab, pair):
+    primary, backup = pair.controllers
+    (login,), (first, second) = pair.logins, pair.computes["a2nodes"]
+    for node in lab.launch(primary, backup, login, first):
+        node.settled()
+    assert (
+        len({node.out("sha256sum </etc/munge/munge.key") for node in (primary, backup, first)}) == 1
+    )
+    assert not first.succeeds("grep spool/slurm /proc/self/mountinfo /etc/fstab")
+    job = start_job(login)
+
+    primary.kill()
+    lab.launch(second).settled()
+    assert srun(login, f"-J after -w {second.name} hostname") == second.name
+    finish_job(login, job)
+    login.wait_for("[ $(sacct -Xno State | grep -c COMPLETED) = 2 ]")
+
+    primary.boot().settled()
+    assert srun(login, "-N2 hostname | sort").split() == [first.name, second.name]
+
+
+def test_the_backup_may_boot_first_and_the_password_stays_secret(lab, pair):
+    primary, backup = pair.controllers
+    lab.launch(backup).wait_for_step("slurm:primary", "waiting for the primary")
+    lab.launch(primary).settled()
+    backup.settled().wait_for("[ $(scontrol ping | grep -c UP) = 2 ]")
+    shown = primary.run(
+        "chmod 644 /etc/slurm/slurmdbd.conf; agent --dry-run; agent; agent --status --json; agent --render /tmp/r; "
+        "cat /tmp/r/* /proc/*/cmdline /var/log/console.log; grep -rhI '' /var/log/slurmboot /var/lib/slurmboot"
+    ).output
+    assert "DbdBackupHost" in shown and "$ecret" in DATABASE_PASSWORD and "$ecret" not in shown
+    assert primary.out("stat -c '%a %U' /etc/slurm/slurmdbd.conf") == "600 slurm"
+
+    lab.cloud.fail("secrets|compute/v1", 503)
+    assert primary.reboot().settled().succeeds("sacctmgr -n list cluster | grep hpc")
+
+
+@only_old
+def test_controllers_take_turns_to_restart(lab, pair):
+    primary, backup = (node.settled() for node in lab.launch(*pair.controllers))
+    state = lab.share("10.80.0.3", "/nfsshare")
+    pair.publish(SlurmctldTimeout=10, SlurmdPort=6900)
+    before = [started_at(node, "slurmctld") for node in (primary, backup)]
+    with open(state / "slurmboot/controller.lock", "w") as turn:
+        fcntl.lockf(turn, fcntl.LOCK_EX)
+        agents = [node.spawn("agent") for node in (primary, backup)]
+        for node, started in zip((primary, backup), before):
+            node.wait_for_step("slurm:slurmctld", "waiting for the other controller")
+            assert started_at(node, "slurmctld") == started
+    assert [agent.wait(120) for agent in agents] == [0, 0]
+    assert all(started_at(node, "slurmctld") != old for node, old in zip((primary, backup), before))
+
+
+@only_old
+def test_no_controller_starts_without_its_state_share_or_its_secret(lab, pair):
+    primary = pair.controllers[0]
+    lab.silence("10.80.0.3")
+    lab.cloud.identity.roles["controller-account"].remove("roles/secretmanager.secretAccessor")
+    lab.launch(primary).wait_for_step("mount:/var/spool/slurm", "10.80.0.3")
+    primary.run("systemctl start slurmctld && ! pgrep slurmctld")
+    lab.silence("10.80.0.3", False)
+    error = primary.settled("failed").steps()["slurm:slurmdbd"]["error"]
+    assert "controller-account needs roles/secretmanager.secretAccessor" in error

@@ -1,0 +1,94 @@
+"""The README's demo, and the examples, on real Slurm."""
+
+import os
+import subprocess
+
+from lab.admin import PROJECT
+from lab.demo import EXAMPLE, demo
+from lab.rehearsal import Rehearsal
+from slurm import only_old, srun
+from spec import counted, nfs, small_cluster
+
+
+def rehearse(lab, name, **options):
+    rehearsal = Rehearsal(lab, PROJECT / "examples" / name / "cluster.yaml", **options)
+    rehearsal.publish()
+    for node in lab.launch(*rehearsal.nodes):
+        node.settled()
+    return rehearsal
+
+
+def test_the_demo_ends_with_a_jobs_output_from_both_nodes(lab, capsys):
+    text = EXAMPLE.read_text()
+    assert demo(lab, EXAMPLE) == "".join(
+        f"hpc-cpu-{n}: Hello from the shared /home\n" for n in (0, 1)
+    )
+    assert "[tune.sh] this line is new" in capsys.readouterr().out and EXAMPLE.read_text() == text
+    controller, login = lab.nodes[:2]
+    assert "nproc" in login.read("/etc/security/limits.d/login-node.conf")
+    login.wait_for("[ $(sacct -Xno State | grep -c COMPLETED) = 2 ]")
+    token = login.out("scontrol token").split("=")[1]
+    api = "v0.0.38" if lab.suite == "bookworm" else "v0.0.41"
+    ping = f"curl -fs -H 'X-SLURM-USER-NAME: root' -H 'X-SLURM-USER-TOKEN: {token}' 127.0.0.1:6842/slurm/{api}/partitions"
+    assert '"main"' in controller.out(ping)
+    for node in lab.nodes:
+        node.run("agent && agent")
+        assert set(node.results().values()) == {"unchanged"}, node.name
+
+
+@only_old
+def test_the_demo_rehearses_a_users_own_file(lab):
+    cluster = small_cluster(
+        {
+            "hosts": [{"name": "head", "address": "10.80.0.10"}],
+            "allowed_networks": ["10.80.0.0/24"],
+        },
+        {"node_conf": {"CPUs": 48, "RealMemory": 340000}, "gpu": {"count": 4}},
+        network_storage=[
+            nfs("10.0.0.2", "/share", "/home"),
+            nfs("", "data", "/data", fs_type="gcsfuse"),
+        ],
+        compute_startup_script=[counted("tune")],
+    )
+    assert (
+        demo(lab, lab.admin.write("mine.yaml", cluster)) == "hpc-cpu-0: ready\nhpc-cpu-1: ready\n"
+    )
+
+
+def test_the_tpu_example_runs_a_job_that_sacct_shows(lab):
+    login = rehearse(lab, "tpu").logins[0]
+    assert srun(login, "-J on-tpu printenv SLURMD_NODENAME") == "hpc-tpu-0"
+    login.wait_for("sacct -Xno JobName,NodeList,State | grep 'on-tpu *hpc-tpu-0 *COMPLETED'")
+
+
+def test_a_gpu_gets_its_share_of_cpus_unless_the_job_says_otherwise(lab):
+    login = rehearse(lab, "gpu", compute_nodes=1).logins[0]
+    assert (
+        srun(login, "--gpus=1 sh -c 'scontrol show job $SLURM_JOB_ID' | grep -o 'NumCPUs=[0-9]*'")
+        == "NumCPUs=12"
+    )
+    login.put("/job.sbatch", PROJECT / "examples/gpu/job.sbatch")
+    assert (
+        login.out("cd /home; sbatch --quiet --wait -o out /job.sbatch; cat out")
+        == "12 CPUs for GPUs 0,1"
+    )
+    assert (
+        srun(
+            login,
+            "--gpus=1 --cpus-per-gpu=4 sh -c 'scontrol show job $SLURM_JOB_ID' | grep -o 'NumCPUs=[0-9]*'",
+        )
+        == "NumCPUs=4"
+    )
+
+
+@only_old
+def test_ctrl_c_leaves_nothing_behind(lab):
+    script = 'sleep 987 & echo "$LAB_SCRATCH"; for c in $LAB_CGROUPS; do mkdir -p $c/x; echo $c; done; echo; wait'
+    inner = subprocess.Popen(
+        [PROJECT / "tests/lab/isolate", "sh", "-c", script], stdout=subprocess.PIPE, text=True
+    )
+    made = [line.strip() for line in iter(inner.stdout.readline, "\n")]
+    assert len(made) > 1 and all(map(os.path.exists, made))
+    inner.send_signal(2)
+    assert inner.wait(30) == 130 and not any(map(os.path.exists, made))
+    assert inner.stdout.read() == ""  # the end of the pipe: no process holds it

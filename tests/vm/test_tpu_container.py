@@ -1,0 +1,74 @@
+"""A TPU VM without Slurm runs it in a container: here under Debian's podman."""
+
+from slurm import publish, srun
+from spec import counted
+
+
+def test_slurmd_runs_in_one_container_with_the_runners_inside(lab):
+    tpu = {
+        "tpu": {"node_type": "v3-8", "docker_image": "localhost/slurm:1"},
+        "node_count_static": 1,
+    }
+    partition = {"partition_name": "tpu", "default": True, "partition_nodeset_tpu": ["cpu"]}
+    controller = lab.container("hpc-controller", "controller")
+    hosts = [{"name": controller.name, "address": controller.address}]
+    # A container cannot serve real NFS, so the key is in the image.
+    keys = {
+        "hosts": hosts,
+        "auth_key_file": "/opt/key",
+        "enable_default_mounts": False,
+        "cgroup_conf": {"CgroupPlugin": "autodetect"},
+    }
+    publish(
+        lab,
+        controller=keys,
+        nodeset=tpu,
+        partitions=[partition],
+        compute_startup_script=[counted("inside")],
+    )
+    controller.put("/opt/key", "k" * 64, 0o400)
+    lab.launch(controller)
+
+    node = lab.vm(
+        "t1v-n-1-w-0",
+        "compute",
+        slurm_names="WORKER_0:hpc-cpu-0",
+        **{"tpu-env": "WORKER_ID: '0'\n"},
+    )
+    node.boot().wait_for("systemctl is-system-running --wait | grep -E 'running|degraded'")
+    node.write("/opt/key", "k" * 64, "400")
+    leave_out = " ".join(
+        f"--exclude='{pattern}'"
+        for pattern in (
+            "lab-*",
+            "google-*",
+            "./boot",
+            "./usr/lib/modules",
+            "./usr/lib/python3*",
+            "./var/lib/*/*",
+            "./usr/share",
+            "./usr/bin/mar*",
+            "./usr/bin/my*",
+            "./usr/bin/aria*",
+            "./usr/bin/podman",
+            "./usr/bin/buildah",
+            "./var/cache",
+            "./tmp/*",
+            "./var/tmp/*",
+        )
+    )
+    node.run(
+        f"tar -C / --one-file-system {leave_out} -c . | podman import - slurm:1 && rm /usr/sbin/slurmd",
+        timeout=900,
+    )
+    node.write("/startup", lab.admin.startup_script)
+    controller.settled()
+    node.run("sh /startup", timeout=900)
+    assert srun(controller, "sh -c 'hostname; cat /var/runs'").split() == ["hpc-cpu-0", "inside"]
+
+    container = node.out("podman ps -aq")
+    node.agent()
+    assert (
+        node.out("podman ps -aq") == container and node.results()["slurm:container"] == "unchanged"
+    )
+    assert not node.exists("/var/runs")
