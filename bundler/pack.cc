@@ -68,7 +68,11 @@ void pack_payload(Sources& sources, Spool& spool) {
     for (const Piece& piece : layout[index]) {
       std::string bytes = read_piece(sources, piece);
       digests[piece.entry][piece.file_offset / kChunkBytes] = sha256(bytes);
-      plain = plain.empty() ? std::move(bytes) : std::move(plain) + bytes;
+      if (plain.empty()) {
+        plain = std::move(bytes);
+      } else {
+        plain += bytes;
+      }
     }
     payload.content[index] = spool.add(plain);
   });

@@ -78,7 +78,8 @@ Manifest Manifest::of(Cluster cluster) {
 }
 
 Manifest Manifest::parse(std::string text) {
-  Manifest manifest{.digest = sha256(text), .text = std::move(text)};
+  Manifest manifest{.digest = sha256(text)};
+  manifest.text = std::move(text);
   try {
     const Json document = Json::parse(manifest.text);
     if (const int format = document.at("format"); format > kManifestFormat) {

@@ -27,7 +27,10 @@ def srun(node, arguments):
 
 def start_job(node, options=""):
     """A job that runs until /home/release exists. Returns its id once it has begun."""
-    script = "touch /home/began.$SLURM_JOB_ID; until [ -e /home/release ]; do sleep 0.1; done; touch /home/ended.$SLURM_JOB_ID"
+    script = (
+        "touch /home/began.$SLURM_JOB_ID; until [ -e /home/release ]; do sleep 0.1; done; touch"
+        " /home/ended.$SLURM_JOB_ID"
+    )
     job = node.out(
         f"cd /tmp; sbatch --parsable --no-requeue -o /dev/null {options} --wrap '{script}'"
     )
@@ -35,8 +38,15 @@ def start_job(node, options=""):
     return job
 
 
+def await_saved_queue(controller):
+    """slurmctld writes its queue every few seconds, and a backup knows only what was written."""
+    controller.run("cd /tmp; sbatch --hold --job-name=saved-by-now --wrap true")
+    controller.wait_for("grep saved-by-now /var/spool/slurm/job_state")
+
+
 def finish_job(node, job):
-    assert node.out(f"squeue -h -j {job} -o %T") == "RUNNING"
+    state = node.out(f"squeue -h -j {job} -o %T")
+    assert state == "RUNNING", state
     node.run("touch /home/release")
     node.wait_for(f"scontrol show job {job} | grep JobState=COMPLETED && test -e /home/ended.{job}")
 

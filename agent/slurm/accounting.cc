@@ -96,13 +96,13 @@ Daemon slurmdbd(Slurm& slurm) {
 
 Database Database::from_secret(const std::string& json, const std::string& secret) {
   const Json document = Json::parse(json, nullptr, false);
-  const auto field = [&](const char* name) {
-    std::string value = document.contains(name) && document[name].is_string() ? document[name] : "";
+  const auto field = [&](const char* key) {
+    std::string value = document.contains(key) && document[key].is_string() ? document[key] : "";
     if (value.empty() || has_control_character(value) || value.find('"') != std::string::npos) {
       throw Error(
           "the secret {} has no usable {}; it must be JSON with server_ip, user, password and "
           "db_name, none of them holding a \" or a line break, which slurmdbd.conf cannot take",
-          secret, name);
+          secret, key);
     }
     return value;
   };

@@ -45,7 +45,7 @@ SystemFiles option_files(const std::string& unit, const std::string& variable,
 
 std::string slurmd_options(const Slurm& slurm) {
   const Context& context = slurm.context();
-  const std::string options =
+  std::string options =
       fmt::format("--conf-server {} -N {}", slurm.conf_server(), context.node.name);
   if (context.role() == Role::kLogin) return options + " -Z --conf Feature=slurmboot_login";
   const Nodeset& nodeset = *context.cluster().find_nodeset(context.node.audience.group);

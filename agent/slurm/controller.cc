@@ -153,7 +153,7 @@ Step config_step(Slurm& slurm) {
     const std::string stale = stale_reason(wanted->files);
     return stale.empty() && !fs::exists(jwt_key_path()) ? "there is no JWT key" : stale;
   };
-  const auto action = [&slurm, wanted](StepLog& /*log*/) {
+  const auto action = [wanted](StepLog& /*log*/) {
     const Account owner = find_account("slurm");
     Slurm::prepare_log_directory();
     create_once(jwt_key_path(), random_bytes(32), {0600, owner.user, owner.group});

@@ -95,9 +95,10 @@ ExitStatus Slurm::client(Strings argv) const {
 }
 
 void Slurm::prepare_log_directory() {
-  if (fs::exists(kSlurmLogDirectory)) return;
   const Account slurm = find_account("slurm");
-  ensure_directory(kSlurmLogDirectory, {0755, slurm.user, slurm.group});
+  struct stat present = {.st_mode = 0755};
+  ::stat(kSlurmLogDirectory, &present);
+  ensure_directory(kSlurmLogDirectory, {present.st_mode & 07777, slurm.user});
 }
 
 }  // namespace slurmboot

@@ -33,7 +33,7 @@ class Slurm {
   /// Runs one of Slurm's commands.
   ExitStatus client(Strings argv) const;
 
-  /// Makes the directory that Slurm's daemons log to.
+  /// Gives the slurm user the directory that Slurm's daemons log to.
   static void prepare_log_directory();
 
  private:

@@ -67,8 +67,10 @@ def measure(node, title, check, rounds, on_disk, **extra):
     for name, seconds in times.items():
         low, median, high = (1000 * value for value in statistics.quantiles(seconds))
         print(
-            f"| {title} | {'disk' if on_disk else 'tmpfs'} | {name} | {median:.1f} "
-            f"| {low:.1f} to {high:.1f} | {median / 1000 / floor:.2f} |",
+            (
+                f"| {title} | {'disk' if on_disk else 'tmpfs'} | {name} | {median:.1f} "
+                f"| {low:.1f} to {high:.1f} | {median / 1000 / floor:.2f} |"
+            ),
             flush=True,
         )
 

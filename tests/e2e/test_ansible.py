@@ -60,7 +60,10 @@ def test_ansible_is_installed_once_the_package_lock_is_free(admin, without_ansib
     node = without_ansible
     host("cp", "-r", image.ansible_repository(), node.root / "repository")
     node.put("/etc/apt/sources.list", "deb [trusted=yes] file:/repository ./\n")
-    hold = "import fcntl, time; f = open('/var/lib/dpkg/lock-frontend', 'w'); fcntl.lockf(f, fcntl.LOCK_EX); print(flush=True); time.sleep(600)"
+    hold = (
+        "import fcntl, time; f = open('/var/lib/dpkg/lock-frontend', 'w'); fcntl.lockf(f,"
+        " fcntl.LOCK_EX); print(flush=True); time.sleep(600)"
+    )
     holder = node.spawn(f'exec python3 -c "{hold}"')
     holder.stdout.readline()
     admin.publish(runners=[TOUCH])

@@ -138,7 +138,10 @@ def test_a_reboot_works_from_the_copy_while_storage_is_down(admin, cloud, node):
 
 def test_a_damaged_copy_is_fetched_again_or_else_refused(admin, cloud, node):
     admin.publish(runners=[counted("a")])
-    damage = "for f in /var/lib/slurmboot/clusters/*/cache/*; do printf X | dd of=$f conv=notrunc status=none; done"
+    damage = (
+        "for f in /var/lib/slurmboot/clusters/*/cache/*; do printf X | dd of=$f conv=notrunc"
+        " status=none; done"
+    )
     node.agent()
     node.reboot().run(damage + "; agent")
     cloud.fail("/storage", 503)
@@ -201,7 +204,7 @@ def test_an_update_fetches_only_the_chunks_that_changed(admin, cloud, node):
 def test_tls_is_verified_against_the_nodes_authorities(admin, cloud, node, authorities):
     publish_large(admin)
     node.run(
-        """openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=storage -keyout /key -out /certificate
+        """openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=storage -keyout /key >/certificate
         cat /key /certificate >/both; echo "%s storage" >>/etc/hosts"""
         % cloud.address
     )

@@ -12,7 +12,8 @@ def stat(node, *paths):
 def test_modes_and_owners(admin, node):
     admin.write("tool", "#!/bin/sh\n", 0o700)
     node.run(
-        "install -m 640 -o daemon -g adm /dev/null /etc/kept; install -m 666 -o nobody /dev/null /tmp/planted"
+        "install -m 640 -o daemon -g adm /dev/null /etc/kept; install -m 666 -o nobody /dev/null"
+        " /tmp/planted"
     )
     admin.publish(
         runners=[
@@ -106,7 +107,8 @@ def test_drift_is_repaired_without_running_scripts(admin, node):
     )
     node.agent()
     node.run(
-        "printf eno >/a; chmod 644 /b; rm /once; touch -r /big /time; printf y | dd of=/big conv=notrunc; touch -r /time /big"
+        "printf eno >/a; chmod 644 /b; rm /once; touch -r /big /time; printf y | dd of=/big"
+        " conv=notrunc; touch -r /time /big"
     )
     assert "/a drifted" in node.agent().stderr
     assert (node.read("/a"), stat(node, "/b"), node.out("head -c 1 /big")) == (
@@ -147,7 +149,8 @@ def test_a_narrower_list_overrides_a_file_without_flapping(lab, admin):
 
 def test_a_dropped_file_is_removed_restored_or_reported(admin, node):
     node.run(
-        "echo stock >/etc/replaced; chmod 640 /etc/replaced; ln -s /proc/version /etc/link; printf v2 >/etc/same"
+        "echo stock >/etc/replaced; chmod 640 /etc/replaced; ln -s /proc/version /etc/link; printf"
+        " v2 >/etc/same"
     )
     paths = ["/etc/new", "/etc/replaced", "/etc/link", "/etc/modified"]
     for version in ("v1", "v2"):
@@ -196,7 +199,8 @@ def test_a_full_disk_is_named_and_the_old_file_survives(admin, node):
 
 def test_a_user_cannot_steer_a_write_with_a_symlink(admin, node):
     node.run(
-        "install -d -o nobody /home/u; ln -s /etc /home/u/dir; ln -s /etc/passwd /home/u/file; chown -h nobody /home/u/*"
+        "install -d -o nobody /home/u; ln -s /etc /home/u/dir; ln -s /etc/passwd /home/u/file;"
+        " chown -h nobody /home/u/*"
     )
     admin.publish(
         runners=[

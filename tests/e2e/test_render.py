@@ -7,7 +7,10 @@ def test_it_needs_no_root_no_metadata_and_no_slurm(admin, node):
     admin.publish(small_cluster({"enable_accounting": True}, {"gpu": {"count": 2}}))
     node.put("/b.bundle", admin.directory / "startup.bundle")
     node.run("rm /usr/bin/scontrol")
-    agent = "env -u GCE_METADATA_HOST setpriv --reuid=nobody agent --bundle /b.bundle --role controller --render /tmp/out"
+    agent = (
+        "env -u GCE_METADATA_HOST setpriv --reuid=nobody agent --bundle /b.bundle --role controller"
+        " --render /tmp/out"
+    )
     assert "pass --slurm-version" in node.run(agent, 2).stderr
     node.run(f"{agent} --slurm-version 25.11")
     assert node.out("ls /tmp/out").split() == [

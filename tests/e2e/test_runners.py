@@ -84,7 +84,8 @@ def test_floods_of_binary_output_are_bounded(admin, node):
     )
     admin.publish(runners=[shell("flood", flood)])
     longest = node.out(
-        "/usr/bin/time -f %M -o /rss agent 2>&1 | LC_ALL=C awk 'length > n { n = length } END { print n }'"
+        "/usr/bin/time -f %M -o /rss agent 2>&1 | LC_ALL=C awk 'length > n { n = length } END {"
+        " print n }'"
     )
     assert int(longest) < 65536 and int(node.read("/rss").split()[-1]) < 16 << 10
     assert node.steps()["flood"]["output"].endswith("the end\n")

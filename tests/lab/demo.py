@@ -23,7 +23,10 @@ def run_jobs(rehearsal):
         nodesets = [name for key, names in partition.items() if "_nodeset" in key for name in names]
         count = sum(len(rehearsal.computes[name]) for name in nodesets)
         if count:
-            job = f"srun -p {partition['partition_name']} -N{count} sh -c 'echo $SLURMD_NODENAME: $({command})'"
+            job = (
+                f"srun -p {partition['partition_name']} -N{count} sh -c 'echo $SLURMD_NODENAME:"
+                f" $({command})'"
+            )
             output = login.run(f"cd /tmp; timeout 100 {job} | sort; exit ${{PIPESTATUS[0]}}").stdout
             say(f"{login.name}$ {job}", output)
             printed += output

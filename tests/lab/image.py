@@ -12,8 +12,8 @@ PACKAGES = """systemd systemd-sysv dbus udev kmod iproute2 procps curl time stra
     nfs-common nfs-kernel-server ansible-core""".split()
 EXTRA_PACKAGES = {"bookworm": ["linux-image-cloud-amd64", "podman", "crun"], "trixie": ["sackd"]}
 
-DISABLED = """munge slurmd slurmctld slurmdbd slurmrestd sackd mariadb nfs-server podman podman.socket
-    podman-restart podman-auto-update podman-auto-update.timer""".split()
+DISABLED = """munge slurmd slurmctld slurmdbd slurmrestd sackd mariadb nfs-server podman
+    podman.socket podman-restart podman-auto-update podman-auto-update.timer""".split()
 MASKED = """apt-daily.timer apt-daily-upgrade.timer e2scrub_all.timer e2scrub_reap.service
     fstrim.timer console-getty.service getty.target ldconfig.service""".split()
 
@@ -53,7 +53,7 @@ def root_tree(suite="bookworm"):
 
 
 def ansible_repository():
-    """An apt repository with Debian's Ansible, for nodes that have no network to install it from."""
+    """An apt repository with Debian's Ansible, for nodes that have no network."""
 
     def build(directory):
         download = "apt-get -qq -o APT::Sandbox::User=root download ansible ansible-core"

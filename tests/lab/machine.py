@@ -33,15 +33,15 @@ def host(*argv):
     ).stdout
 
 
-def wait_until(probe, seconds=60, what=None):
+def wait_until(probe, seconds=60, what=None, longest_pause=0.25):
     """The first true value of `probe`. `what` returns text that explains a timeout."""
-    deadline, pause = time.monotonic() + seconds, 0.002
+    deadline, pause = time.monotonic() + seconds, longest_pause / 100
     while not (value := probe()):
         assert (
             time.monotonic() < deadline
         ), f"still waiting after {seconds} s\n{what() if what else ''}"
         time.sleep(pause)
-        pause = min(pause * 1.5, 0.25)
+        pause = min(pause * 1.5, longest_pause)
     return value
 
 
@@ -73,6 +73,7 @@ def add_unit(root, name, *wanted_by):
 
 class Machine:
     patience = 120
+    longest_pause = 0.25
 
     def run(self, script, status=0, timeout=None):
         """Runs bash as root. `status` is the exit status to insist on; None for any."""
@@ -89,6 +90,7 @@ class Machine:
             lambda: self.succeeds(script),
             seconds or self.patience,
             lambda: f"{self.name}: {script}\n{self.run(script, None).output}\n{self.console()}",
+            self.longest_pause,
         )
 
     def read(self, path):
@@ -123,7 +125,7 @@ class Machine:
             step = self.steps().get(name, {}) if self.succeeds("command -v agent") else {}
             return step.get("result") == "running" and text in (step["error"] or "")
 
-        wait_until(probe, seconds or self.patience, self.console)
+        wait_until(probe, seconds or self.patience, self.console, self.longest_pause)
 
     def settled(self, state="ready"):
         """Waits for the startup script to end, and insists on the state that it left."""

@@ -7,7 +7,7 @@ import pytest
 from lab.admin import PROJECT
 from lab.lab import DATABASE_PASSWORD
 from lab.rehearsal import Rehearsal
-from slurm import finish_job, only_old, srun, start_job, started_at
+from slurm import await_saved_queue, finish_job, only_old, srun, start_job, started_at
 
 
 @pytest.fixture
@@ -28,6 +28,7 @@ def test_the_backup_takes_over_from_a_brand_new_primary(lab, pair):
     )
     assert not first.succeeds("grep spool/slurm /proc/self/mountinfo /etc/fstab")
     job = start_job(login)
+    await_saved_queue(primary)
 
     primary.kill()
     lab.launch(second).settled()
@@ -45,8 +46,9 @@ def test_the_backup_may_boot_first_and_the_password_stays_secret(lab, pair):
     lab.launch(primary).settled()
     backup.settled().wait_for("[ $(scontrol ping | grep -c UP) = 2 ]")
     shown = primary.run(
-        "chmod 644 /etc/slurm/slurmdbd.conf; agent --dry-run; agent; agent --status --json; agent --render /tmp/r; "
-        "cat /tmp/r/* /proc/*/cmdline /var/log/console.log; grep -rhI '' /var/log/slurmboot /var/lib/slurmboot"
+        "chmod 644 /etc/slurm/slurmdbd.conf; agent --dry-run; agent; agent --status --json; agent"
+        " --render /tmp/r; cat /tmp/r/* /proc/*/cmdline /var/log/console.log; grep -rhI ''"
+        " /var/log/slurmboot /var/lib/slurmboot"
     ).output
     assert "DbdBackupHost" in shown and "$ecret" in DATABASE_PASSWORD and "$ecret" not in shown
     assert primary.out("stat -c '%a %U' /etc/slurm/slurmdbd.conf") == "600 slurm"

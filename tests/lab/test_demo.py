@@ -29,7 +29,10 @@ def test_the_demo_ends_with_a_jobs_output_from_both_nodes(lab, capsys):
     login.wait_for("[ $(sacct -Xno State | grep -c COMPLETED) = 2 ]")
     token = login.out("scontrol token").split("=")[1]
     api = "v0.0.38" if lab.suite == "bookworm" else "v0.0.41"
-    ping = f"curl -fs -H 'X-SLURM-USER-NAME: root' -H 'X-SLURM-USER-TOKEN: {token}' 127.0.0.1:6842/slurm/{api}/partitions"
+    ping = (
+        f"curl -fs -H 'X-SLURM-USER-NAME: root' -H 'X-SLURM-USER-TOKEN: {token}'"
+        f" 127.0.0.1:6842/slurm/{api}/partitions"
+    )
     assert '"main"' in controller.out(ping)
     for node in lab.nodes:
         node.run("agent && agent")
@@ -75,7 +78,10 @@ def test_a_gpu_gets_its_share_of_cpus_unless_the_job_says_otherwise(lab):
     assert (
         srun(
             login,
-            "--gpus=1 --cpus-per-gpu=4 sh -c 'scontrol show job $SLURM_JOB_ID' | grep -o 'NumCPUs=[0-9]*'",
+            (
+                "--gpus=1 --cpus-per-gpu=4 sh -c 'scontrol show job $SLURM_JOB_ID' | grep -o"
+                " 'NumCPUs=[0-9]*'"
+            ),
         )
         == "NumCPUs=4"
     )
@@ -83,7 +89,10 @@ def test_a_gpu_gets_its_share_of_cpus_unless_the_job_says_otherwise(lab):
 
 @only_old
 def test_ctrl_c_leaves_nothing_behind(lab):
-    script = 'sleep 987 & echo "$LAB_SCRATCH"; for c in $LAB_CGROUPS; do mkdir -p $c/x; echo $c; done; echo; wait'
+    script = (
+        'sleep 987 & echo "$LAB_SCRATCH"; for c in $LAB_CGROUPS; do mkdir -p $c/x; echo $c; done;'
+        " echo; wait"
+    )
     inner = subprocess.Popen(
         [PROJECT / "tests/lab/isolate", "sh", "-c", script], stdout=subprocess.PIPE, text=True
     )

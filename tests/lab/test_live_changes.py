@@ -115,7 +115,8 @@ def test_a_share_never_hides_saved_state_and_the_steps_to_move_it_work(lab):
     publish(lab, controller={"network_storage": [nfs("filer", "/state", "/var/spool/slurm")]})
     assert "would start slurmctld with an empty queue" in controller.agent(status=1).stderr
     controller.run(
-        "systemctl stop slurmctld; mount -t nfs filer:/state /mnt; mv /var/spool/slurm/* /mnt/; umount /mnt; agent"
+        "systemctl stop slurmctld; mount -t nfs filer:/state /mnt; mv /var/spool/slurm/* /mnt/;"
+        " umount /mnt; agent"
     )
     assert controller.out("squeue -ho %i") == job
     publish(lab, controller={"network_storage": [nfs("filer", "/other", "/var/spool/slurm")]})
@@ -132,7 +133,10 @@ def test_state_and_database_that_disagree_are_named_and_kept(lab):
     for text, message in (
         (
             f"{name}|{other}",
-            f'ClusterID={other}"  from the state files in StateSaveLocation, but the DBD thinks it should be "{real}"',
+            (
+                f'ClusterID={other}"  from the state files in StateSaveLocation, but the DBD thinks'
+                f' it should be "{real}"'
+            ),
         ),
         ("old", "is of cluster old, but this is cluster hpc"),
     ):

@@ -39,7 +39,8 @@ def disk_image():
 
 
 class VirtualMachine(Machine):
-    patience = 400
+    patience = 600
+    longest_pause = 2  # each probe costs an emulated guest a good part of a second
 
     def __init__(self, lab, name, address, instance, spare_disk):
         self.lab, self.name, self.address, self.instance = lab, name, address, instance
@@ -68,7 +69,8 @@ class VirtualMachine(Machine):
         mac = "52:54:00:00:00:%02x" % int(self.address.split(".")[-1])
         with open(self.directory / "log", "a") as log:
             self.process = subprocess.Popen(
-                "qemu-system-x86_64 -accel tcg -m 1536 -nodefaults -display none -serial stdio".split()
+                ["qemu-system-x86_64", "-accel", "tcg", "-m", "1536", "-nodefaults"]
+                + ["-display", "none", "-serial", "stdio"]
                 + ["-kernel", *boot.glob("vmlinuz-*"), "-initrd", *boot.glob("initrd.img-*")]
                 + ["-append", kernel_line, "-device", "virtio-rng-pci"]
                 + [word for disk in self.disks for word in ("-drive", f"file={disk},if=virtio")]

@@ -1,7 +1,6 @@
 """A kernel NFS server and client, real cgroups, and real power cuts."""
 
-from lab.machine import wait_until
-from slurm import finish_job, srun, start_job
+from slurm import await_saved_queue, finish_job, srun, start_job
 from spec import counted, data, nfs, shell, small_cluster
 
 NOBODY = "setpriv --reuid=nobody --regid=nogroup --clear-groups"
@@ -142,12 +141,14 @@ def test_a_pair_fails_over_with_its_state_on_real_nfs(lab):
     lab.provide_database("database")
     filer.boot().wait_for("true")
     filer.run(
-        "mkdir /srv/{home,state}; echo '/srv *(rw,no_root_squash,no_subtree_check)' >/etc/exports; systemctl start nfs-server"
+        "mkdir /srv/{home,state}; echo '/srv *(rw,no_root_squash,no_subtree_check)' >/etc/exports;"
+        " systemctl start nfs-server"
     )
     for node in lab.launch(primary, backup, compute):
         node.settled()
     job = start_job(backup)
+    await_saved_queue(primary)
     primary.kill()
-    wait_until(lambda: backup.succeeds(f"squeue -j {job}"), 400, backup.console)
+    backup.wait_for(f"squeue -j {job}")
     finish_job(backup, job)
     assert srun(backup, "hostname") == "hpc-cpu-0"

@@ -3,6 +3,18 @@
 from slurm import publish, srun
 from spec import counted
 
+# Importing a whole system takes minutes in emulation, so the image borrows the VM's /usr. slurmd is
+# a link to a file that only the image has.
+MAKE_IMAGE = """set -e
+mv /usr/sbin/slurmd /opt/slurmd; ln -s /opt/slurmd /usr/sbin/slurmd
+tar -C / -c --exclude='lab-*' --exclude='google-*' bin sbin lib lib64 etc opt var/spool \\
+  --no-recursion var var/{run,tmp,lib,log} var/l{ib,og}/{munge,slurm} tmp root |
+  podman import - slurm:1
+rm /opt/slurmd; mkdir /var/tmp/local
+printf '[containers]\\nvolumes = ["/usr:/usr:ro", "/var/tmp/local:/usr/local"]\\n' \\
+  >/etc/containers/containers.conf
+"""
+
 
 def test_slurmd_runs_in_one_container_with_the_runners_inside(lab):
     tpu = {
@@ -37,30 +49,7 @@ def test_slurmd_runs_in_one_container_with_the_runners_inside(lab):
     )
     node.boot().wait_for("systemctl is-system-running --wait | grep -E 'running|degraded'")
     node.write("/opt/key", "k" * 64, "400")
-    leave_out = " ".join(
-        f"--exclude='{pattern}'"
-        for pattern in (
-            "lab-*",
-            "google-*",
-            "./boot",
-            "./usr/lib/modules",
-            "./usr/lib/python3*",
-            "./var/lib/*/*",
-            "./usr/share",
-            "./usr/bin/mar*",
-            "./usr/bin/my*",
-            "./usr/bin/aria*",
-            "./usr/bin/podman",
-            "./usr/bin/buildah",
-            "./var/cache",
-            "./tmp/*",
-            "./var/tmp/*",
-        )
-    )
-    node.run(
-        f"tar -C / --one-file-system {leave_out} -c . | podman import - slurm:1 && rm /usr/sbin/slurmd",
-        timeout=900,
-    )
+    node.run(MAKE_IMAGE)
     node.write("/startup", lab.admin.startup_script)
     controller.settled()
     node.run("sh /startup", timeout=900)
