@@ -59,6 +59,7 @@ void BundleCache::fill(const Manifest& manifest, const std::vector<const Runner*
   const bool is_in_hand = archive_size(manifest) <= Archive::kHeadBytes;
   parallel_for(missing.size(), is_in_hand ? 1 : kConnections,
                [&](size_t index, size_t /*worker*/) { download(*missing[index]); });
+  for (const Chunk* chunk : missing) just_verified_.insert(chunk->sha256);
   if (read_file_if_present(directory_ / manifest.digest) != manifest.text) {
     store(directory_ / manifest.digest, manifest.text);
   }
@@ -74,7 +75,8 @@ std::string BundleCache::read(const Chunk& chunk) const {
   const fs::path path = directory_ / chunk.sha256;
   const UniqueFd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string frame = fd ? read_at(fd, 0, chunk.size, path) : "";
-  if (sha256(frame) != chunk.sha256) frame = download(chunk);
+  const bool is_fresh = frame.size() == chunk.size && just_verified_.contains(chunk.sha256);
+  if (!is_fresh && sha256(frame) != chunk.sha256) frame = download(chunk);
   return decompress(frame, chunk);
 }
 

@@ -34,6 +34,8 @@ class BundleCache {
   const Archive* archive_;
   Journal::Access access_;
   std::set<std::string> needed_;
+  /// Written by this run, in a directory that only root can reach.
+  std::set<std::string> just_verified_;
 };
 
 }  // namespace slurmboot

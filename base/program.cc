@@ -26,6 +26,9 @@ int run_program(const std::function<int()>& body) {
   }
   // One arena: chunk buffers that one thread frees are reused by the next, which bounds memory.
   ::mallopt(M_ARENA_MAX, 1);
+  // Reused, too, rather than handed back to the kernel and faulted in again for every chunk.
+  ::mallopt(M_MMAP_THRESHOLD, 6 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 32 << 20);
   // A console that goes away must not end a run halfway.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);

@@ -27,9 +27,10 @@ std::string decompress(std::string_view frame, const Chunk& chunk) {
 }
 
 std::vector<Entry> read_entries(const Payload& payload, const ChunkReader& read) {
-  std::string text;
-  for (const Chunk& chunk : payload.listing) text += read(chunk);
-  std::vector<Entry> entries = read_listing(text);
+  auto next = payload.listing.begin();
+  std::vector<Entry> entries =
+      read_listing([&] { return next == payload.listing.end() ? "" : read(*next++); },
+                   payload.files + payload.files / 4 + 1);
   const auto fills = [](const std::vector<Piece>& pieces, const Chunk& chunk) {
     return pieces.back().chunk_offset + pieces.back().size == chunk.plain_size;
   };

@@ -40,30 +40,43 @@ std::string write_listing(const std::vector<Entry>& entries) {
   return text;
 }
 
-std::vector<Entry> read_listing(std::string_view text) {
+std::vector<Entry> read_listing(const std::function<std::string()>& more, size_t count) {
   const auto damaged = [] {
     return Error("the bundle's list of files is damaged; build it again");
   };
+  std::string piece;
+  size_t at = 0;
+  const auto has_more = [&] {
+    if (at == piece.size()) {
+      std::string().swap(piece);
+      piece = more();
+      at = 0;
+    }
+    return at < piece.size();
+  };
   const auto next_field = [&] {
-    const size_t end = text.find('\0');
-    if (end == std::string_view::npos) throw damaged();
-    return std::exchange(text, text.substr(end + 1)).substr(0, end);
+    for (std::string field; has_more(); at = piece.size()) {
+      const size_t end = piece.find('\0', at);
+      field.append(piece, at, end - at);
+      if (end == std::string::npos) continue;
+      at = end + 1;
+      return field;
+    }
+    throw damaged();
   };
   std::vector<Entry> entries;
-  entries.reserve(static_cast<size_t>(std::ranges::count(text, '\0')) / 3);
-  std::set<std::string_view> directories;
+  entries.reserve(std::min(count, kMaxBundleFiles));
+  std::set<std::string> directories;
   uint64_t bytes = 0;
-  while (!text.empty()) {
-    const std::string_view head = next_field();
-    const std::string_view path = next_field();
-    if (head.empty() || std::string_view("fxdl").find(head[0]) == std::string::npos)
-      throw damaged();
-    const Entry entry{static_cast<Entry::Kind>(head[0]), std::string(path),
-                      parse_number<uint64_t>(head.substr(1)).value_or(UINT64_MAX),
-                      std::string(next_field())};
+  while (has_more()) {
+    const std::string head = next_field();
+    if (head.find_first_of("fxdl") != 0 || entries.size() == kMaxBundleFiles) throw damaged();
+    Entry entry{static_cast<Entry::Kind>(head[0]), next_field(),
+                parse_number<uint64_t>(head.substr(1)).value_or(UINT64_MAX), next_field()};
+    const std::string& path = entry.path;
     const size_t slash = path.rfind('/');
-    const std::string_view parent = path.substr(0, slash == std::string::npos ? 0 : slash);
-    const std::string_view name = path.substr(slash + 1);
+    const std::string parent = path.substr(0, slash == std::string::npos ? 0 : slash);
+    const std::string name = path.substr(slash + 1);
     const bool placed = entries.empty()
                             ? path.empty()
                             : path > entries.back().path && directories.contains(parent) &&
@@ -73,7 +86,8 @@ std::vector<Entry> read_listing(std::string_view text) {
     }
     bytes += entry.size;
     if (entry.kind == Entry::Kind::kDirectory) directories.insert(path);
-    entries.push_back(entry);
+    if (entry.is_file()) entry.value = entry.value.substr(0, kComparedDigits);
+    entries.push_back(std::move(entry));
   }
   if (entries.empty()) throw damaged();
   return entries;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,10 @@ struct Payload {
   uint64_t files = 0;
   uint64_t bytes = 0;
 };
+
+/// Nodes tell a file that is in place from one that is not by this much of its digest, and a
+/// listing that was read keeps no more. Content is verified by the whole digests of its chunks.
+inline constexpr size_t kComparedDigits = 32;
 
 /// One line of a listing.
 struct Entry {
@@ -63,7 +68,8 @@ std::string content_digest(const std::vector<std::string>& piece_digests);
 std::string write_listing(const std::vector<Entry>& entries);
 
 /// Throws Error unless every entry lies in a directory listed before it, so that none can lead out
-/// of the destination.
-std::vector<Entry> read_listing(std::string_view text);
+/// of the destination. `more` gives the text piece by piece, and then an empty one; `count` is
+/// about how many entries to expect.
+std::vector<Entry> read_listing(const std::function<std::string()>& more, size_t count);
 
 }  // namespace slurmboot

@@ -149,7 +149,9 @@ class Placement::Installation {
   void write_contents() {
     const auto layout = lay_out(placement_.entries_);
     std::array<DirectoryWalker, kWriters> walkers;
-    parallel_for(layout.size(), kWriters, [&](size_t chunk, size_t worker) {
+    // Each writer holds two chunks; with very many files, their names need that memory.
+    const size_t writers = wanted_.size() > kMaxBundleFiles / 2 ? 1 : kWriters;
+    parallel_for(layout.size(), writers, [&](size_t chunk, size_t worker) {
       std::string plain;
       for (const Piece& piece : layout[chunk]) {
         if (!wanted_[piece.entry]) continue;

@@ -95,7 +95,7 @@ std::string signature_of(const struct stat& info) {
 
 std::string mark_of(const Entry& entry) {
   if (entry.kind == Entry::Kind::kDirectory) return "d";
-  return entry.is_file() ? entry.value.substr(0, 32) : "l" + entry.value;
+  return entry.is_file() ? entry.value.substr(0, kComparedDigits) : "l" + entry.value;
 }
 
 UniqueFd create_in(int directory, const std::string& name, const fs::path& shown) {

@@ -17,7 +17,8 @@ Strings shell_invocation(const fs::path& script, const std::string& search_path)
   Strings words{line.substr(0, line.find_first_of(" \t"))};
   if (words[0].size() < line.size()) words.push_back(trim(line.substr(words[0].size())));
   const bool through_env = words.size() == 2 && words[0].ends_with("/env") &&
-                           words[1].find_first_of("-= \t") == std::string::npos;
+                           !words[1].starts_with('-') &&
+                           words[1].find_first_of("= \t") == std::string::npos;
   const std::string& interpreter = through_env ? words[1] : words[0];
   if (!find_program(interpreter, search_path)) {
     throw Error("its #! line names {}, which is not on this node; install it in an earlier runner",

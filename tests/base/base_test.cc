@@ -1,8 +1,3 @@
-#include <fcntl.h>
-
-#include <atomic>
-#include <csignal>
-
 #include "base/accounts.h"
 #include "base/journal.h"
 #include "base/parallel.h"
@@ -15,7 +10,8 @@ namespace slurmboot {
 namespace {
 
 TEST(Process, PassesArgumentsInputAndEnvironmentAsTheyAre) {
-  EXPECT_EQ(run_checked({.argv = {"sh", "-c", R"(printf '[%s]' "$@" "$X" "$(cat)" "$(pwd)")", "-", "", "a \"b\"", "*"},
+  const std::string script = R"sh(printf '[%s]' "$@" "$X" "$(cat)" "$(pwd)")sh";
+  EXPECT_EQ(run_checked({.argv = {"sh", "-c", script, "-", "", "a \"b\"", "*"},
                          .environment = {{"X", "$y"}},
                          .directory = "/usr",
                          .input = "in"}),

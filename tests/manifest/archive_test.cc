@@ -57,7 +57,13 @@ TEST(Listing, NoEntryCanLeadOutOfTheDestination) {
   using Kind = Entry::Kind;
   const Entry top{Kind::kDirectory};
   const auto problem = [](const std::vector<Entry>& entries) {
-    return error_of([&] { read_listing(write_listing(entries)); });
+    // A few bytes at a time, so that fields straddle the pieces.
+    const std::string text = write_listing(entries);
+    size_t at = 0;
+    const auto more = [&] {
+      return text.substr(std::min(text.size(), std::exchange(at, at + 3)), 3);
+    };
+    return error_of([&] { EXPECT_EQ(write_listing(read_listing(more, 0)), text); });
   };
   EXPECT_EQ(problem({top, {Kind::kDirectory, "a"}, {Kind::kFile, "a/b"}}), "");
   for (const char* path : {"..", "../x", "/x", "a/b", ".", ""})
