@@ -70,7 +70,10 @@ void guard_against_reboot_loop(const Context& context) {
 
 void note_run_ended(const Context& context) {
   // A runner that calls reboot returns before the shutdown reaches us.
-  if (!interrupted() && !is_shutting_down()) context.journal.set("meta", "unfinished", {});
+  const Strings ended{context.manifest.digest, context.boot, "0"};
+  if (context.journal.get("meta", "unfinished", 3) == ended || interrupted() || is_shutting_down())
+    return;
+  context.journal.set("meta", "unfinished", ended);
 }
 
 }  // namespace slurmboot

@@ -20,6 +20,8 @@ class Session {
   int preview();
 
  private:
+  static constexpr const char* kFetchStep = "agent:fetch";
+
   /// Takes the lock of `key` and starts reporting under it. Returns whether it had to wait.
   bool enter(const std::string& key);
   void start_reporting();
@@ -29,6 +31,7 @@ class Session {
   void load(const Manifest& manifest);
   std::string key_for(const Manifest& manifest) const;
   void remember_source() const;
+  bool has_run_this_boot() const;
   Context context() const;
   int converge();
   int conclude(const std::string& state, int exit_status);

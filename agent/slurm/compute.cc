@@ -6,6 +6,7 @@
 #include "agent/slurm/auth.h"
 #include "agent/slurm/daemon.h"
 #include "agent/slurm/node_health.h"
+#include "agent/slurm/state_directory.h"
 #include "agent/step_log.h"
 #include "agent/systemd.h"
 
@@ -138,7 +139,7 @@ Step node_daemon_step(Slurm& slurm) {
   Step step = daemon_step(slurm.context(), is_login ? "client" : "slurmd",
                           [&slurm] { return node_daemon(slurm); });
   step.action = [&slurm, start = std::move(step.action)](StepLog& log) {
-    Slurm::prepare_log_directory();
+    give_to_slurm(kSlurmLogDirectory);
     retire_local_config(slurm, log);
     await_controller(slurm, log);
     // A backup controller accepts connections for a while before it has taken over.

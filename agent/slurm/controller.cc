@@ -155,7 +155,7 @@ Step config_step(Slurm& slurm) {
   };
   const auto action = [wanted](StepLog& /*log*/) {
     const Account owner = find_account("slurm");
-    Slurm::prepare_log_directory();
+    give_to_slurm(kSlurmLogDirectory);
     create_once(jwt_key_path(), random_bytes(32), {0600, owner.user, owner.group});
     check_with_slurm(wanted->config);
     install_files(wanted->files);

@@ -10,7 +10,6 @@
 #include "agent/slurm/node_health.h"
 #include "agent/slurm/state_directory.h"
 #include "agent/storage/exports.h"
-#include "base/accounts.h"
 
 namespace slurmboot {
 
@@ -92,13 +91,6 @@ ExitStatus Slurm::client(Strings argv) const {
   if (context_.role() != Role::kController)
     command.environment["SLURM_CONF_SERVER"] = conf_server();
   return run(command);
-}
-
-void Slurm::prepare_log_directory() {
-  const Account slurm = find_account("slurm");
-  struct stat present = {.st_mode = 0755};
-  ::stat(kSlurmLogDirectory, &present);
-  ensure_directory(kSlurmLogDirectory, {present.st_mode & 07777, slurm.user});
 }
 
 }  // namespace slurmboot

@@ -33,9 +33,6 @@ class Slurm {
   /// Runs one of Slurm's commands.
   ExitStatus client(Strings argv) const;
 
-  /// Gives the slurm user the directory that Slurm's daemons log to.
-  static void prepare_log_directory();
-
  private:
   const Context& context_;
   std::vector<ControllerHost> hosts_;

@@ -40,9 +40,14 @@ bool is_blank(const std::string& device) {
 
 }  // namespace
 
+void give_to_slurm(const fs::path& directory) {
+  struct stat present = {.st_mode = 0755};
+  ::stat(directory.c_str(), &present);
+  ensure_directory(directory, {present.st_mode & 07777, find_user("slurm")});
+}
+
 void prepare_state_directory() {
-  const Account slurm = find_account("slurm");
-  ensure_directory(kSlurmStateDirectory, {0755, slurm.user, slurm.group});
+  give_to_slurm(kSlurmStateDirectory);
   ensure_directory(handout_directory(), {0700, 0, 0});
 }
 

@@ -7,6 +7,9 @@
 /// kills those that are running.
 namespace slurmboot {
 
+/// Creates the directory if need be, and makes the slurm user its owner. It keeps its mode.
+void give_to_slurm(const fs::path& directory);
+
 /// Gives it to the slurm user, and creates the handout in it.
 void prepare_state_directory();
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from lab.admin import PROGRAMS
+from lab.admin import CHANNEL, PROGRAMS
 from lab.machine import host
 from spec import counted, runs
 
@@ -68,6 +68,13 @@ def test_an_old_agent_hands_over_to_the_channels(admin, cloud, node):
     cloud.storage.put(f"hpc/agents/{digest}", successor)
     node.agent()
     assert node.read("/parent").strip().endswith(digest) and runs(node) == ["a"]
+
+    # The unit's call hands over too, and so does a reboot while storage is down.
+    node.run(f"printf 'boot\\tkey\\t{CHANNEL}\\t\\n' >>/var/lib/slurmboot/node")
+    node.reboot().agent("--boot")
+    cloud.fail("/storage", 503)
+    node.reboot().agent("--fetch-timeout 1")
+    assert node.read("/parent").strip().endswith(digest) and runs(node) == ["a", "a"]
 
 
 def test_a_newer_channel_format_is_named(admin, cloud, node):

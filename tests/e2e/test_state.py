@@ -52,12 +52,12 @@ def test_a_reapply_that_fails_is_carried_on_by_a_plain_run(admin, node):
     assert runs(node) == ["a", "b", "a", "a", "b"]
 
 
-def test_an_unchanged_run_writes_only_its_own_records(lab, admin, node):
+def test_an_unchanged_run_writes_only_its_status(lab, admin, node):
     lab.share("filer", "/x")
     admin.publish(
         runners=[*POLICIES, data("/etc/x", "x")], network_storage=[nfs("filer", "/x", "/x")]
     )
-    snapshot = SNAPSHOT.format("-type f ! -name status.json ! -name journal")
+    snapshot = SNAPSHOT.format("-type f ! -name status.json")
     before = node.out(f"agent; {snapshot}")
     assert node.out(f"agent; {snapshot}") == before
 
