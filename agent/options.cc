@@ -27,8 +27,8 @@ std::optional<AgentOptions> parse_agent_options(int argc, const char* const* arg
   CLI::App app("Brings this node to the state that its bundle describes.", "agent");
   app.footer(kExamples);
   app.set_version_flag("--version", "slurmboot " SLURMBOOT_VERSION);
-  CLI::Option* reapply =
-      app.add_flag("--reapply", options.reapply, "Run every runner again, except run: once");
+
+  app.add_flag("--reapply", options.reapply, "Run every runner again, except run: once");
   app.add_option("--bundle", options.bundle,
                  "A file, a channel gs://BUCKET/PREFIX, or a gs://...bundle")
       ->type_name("SOURCE");
@@ -65,12 +65,6 @@ std::optional<AgentOptions> parse_agent_options(int argc, const char* const* arg
       {add_action("--boot", "Apply the bundles that have not run since boot (for the unit)"),
        Action::kBoot}};
   app.add_flag("--json", options.json, "Report as JSON");
-  for (const auto& [option, action] : actions) {
-    if (action != Action::kDryRun) option->excludes(reapply);
-    for (const auto& other : actions) {
-      if (other.first != option) option->excludes(other.first);
-    }
-  }
 
   try {
     app.parse(argc, argv);
@@ -81,7 +75,12 @@ std::optional<AgentOptions> parse_agent_options(int argc, const char* const* arg
     throw InputError("{}; see agent --help", error.what());
   }
   for (const auto& [option, action] : actions) {
-    if (option->count() > 0) options.action = action;
+    if (option->count() == 0) continue;
+    if (options.action != Action::kApply || (options.reapply && action != Action::kDryRun)) {
+      throw InputError("{} does not go with the other options; see agent --help",
+                       option->get_name());
+    }
+    options.action = action;
   }
   // An unset shell variable must not quietly select the default.
   for (const char* name : {"--bundle", "--role", "--nodeset", "--render"}) {

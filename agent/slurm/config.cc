@@ -164,6 +164,11 @@ std::string partition_line(const Cluster& cluster, const Partition& partition, S
       {"SuspendTimeout", std::to_string(partition.suspend_limit())},
       {"SuspendTime",
        partition.suspend_time < 0 ? "INFINITE" : std::to_string(partition.suspend_time)}};
+  // Nothing can bring a dynamic node back, and SuspendExcParts misses those that register late.
+  if (!partition.partition_nodeset_dyn.empty() &&
+      (partition.partition_nodeset.empty() || !has_power_saving(*cluster.controller))) {
+    settings["SuspendTime"] = "INFINITE";
+  }
   if (partition.is_default) settings["Default"] = "YES";
   if (partition.enable_job_exclusive) {
     settings["OverSubscribe"] = "EXCLUSIVE";

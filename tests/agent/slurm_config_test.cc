@@ -9,6 +9,7 @@ constexpr const char* kNodesets = R"(
 nodesets:
   - {name: gpu, node_count_static: 1, node_count_dynamic_max: 3, gpu: {count: 4}, node_conf: {CPUs: 48, RealMemory: 96000}}
   - {name: tpu, node_count_dynamic_max: 4, tpu: {node_type: v4-16}}
+  - {name: extra, feature: extra}
 )";
 
 SlurmConfig config_of(const std::string& yaml, SlurmVersion version = {24, 11}) {
@@ -69,6 +70,7 @@ TEST(Config, FollowsTheVersion) {
 }
 
 TEST(Config, NeverPowersDownWhatNothingCanBringBack) {
+  EXPECT_THAT(partition("partition_nodeset_dyn: extra"), Contains("SuspendTime=INFINITE"));
   const std::string partitions =
       "partitions: [{partition_name: p, partition_nodeset_tpu: tpu, enable_job_exclusive: true}]\n";
   EXPECT_THAT(line_of(partitions + "controller:", "SuspendExc"), ElementsAre("SuspendExcParts=p"));

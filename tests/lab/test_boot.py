@@ -3,7 +3,7 @@
 from lab.admin import PROGRAMS
 from lab.machine import put
 from slurm import boot, only_new, only_old, publish, srun, state_of
-from spec import counted, nfs, runs, shell
+from spec import counted, data, nfs, runs, shell
 
 KEY = "sha256sum </etc/munge/munge.key"
 
@@ -175,6 +175,35 @@ def test_dynamic_nodes_and_a_slice_of_two_tpu_hosts(lab):
     assert runs(nodes[2]) == ["tpu"] and nodes[2].succeeds("mountpoint /home")
     nodes[0].reboot().settled()
     assert srun(controller, "-p extra hostname") == "workstation"
+
+
+def test_a_sites_own_programs_create_and_delete_nodes(lab):
+    programs = {"ResumeProgram": "/opt/resume", "SuspendProgram": "/opt/suspend"}
+    script = '#!/bin/sh\necho "$1" >"/tmp/${0##*/}"\n'
+    (controller,) = boot(
+        lab,
+        controller={
+            "slurm_conf": programs,
+            "startup_script": [data(path, script, mode="755") for path in programs.values()],
+        },
+        nodeset={"node_count_static": 0, "node_count_dynamic_max": 1},
+        partitions=[
+            {
+                "partition_name": "p",
+                "default": True,
+                "partition_nodeset": ["cpu"],
+                "suspend_time": 1,
+            }
+        ],
+    )
+    controller.run("cd /home; sbatch -o out --wrap hostname")
+    controller.wait_for("grep -x hpc-cpu-0 /tmp/resume")
+    compute = lab.container("hpc-cpu-0", "compute")
+    # Slurm waits for a node that booted after it asked, and a container has its host's uptime.
+    unit = compute.root / "lib/systemd/system/slurmd.service"
+    unit.write_text(unit.read_text().replace("/slurmd ", "/slurmd -b "))
+    lab.launch(compute).settled()
+    controller.wait_for("grep -x hpc-cpu-0 /home/out && grep -x hpc-cpu-0 /tmp/suspend")
 
 
 def test_prolog_and_epilog_scripts_run_in_order(lab):
