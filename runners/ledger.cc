@@ -221,12 +221,14 @@ std::string Ledger::undo(const fs::path& path, const Claim& claim, DirectoryWalk
         claim.has_original ? "; what it replaced is in " + original_of(path).string() : "");
   }
   if (claim.has_original) {
+    begin_writing_in(path.parent_path());
     DirectoryWalker private_walker;
     copy_entry(look_at(original_of(path), private_walker), found.directory, temporary, path);
     if (::renameat(found.directory, temporary.c_str(), found.directory, found.name.c_str()) != 0) {
       throw_errno("restore", path.string());
     }
     sync_file(open_file(path.parent_path(), O_RDONLY), path);
+    end_writing_in(path.parent_path());
     // The copy goes last: a claim must never promise an original that is gone.
     journal_.set("file", path.string(), {});
     journal_.sync();

@@ -84,21 +84,8 @@ Daemon node_daemon(Slurm& slurm) {
           [&slurm, now = std::time(nullptr)] { require_registered(slurm, now); },
           fs::path(kSlurmLogDirectory) / "slurmd.log",
           kTakeover,
-          start_limit};
-}
-
-void await_controller(const Slurm& slurm, StepLog& log) {
-  retry({Clock::now() + kControllerPatience, Seconds(2), log.waiting()}, [&] {
-    Strings causes;
-    for (const ControllerHost& host : slurm.hosts()) {
-      try {
-        return require_listener(address_of(host), slurmctld_port(slurm.controller()));
-      } catch (const TransientError& error) {
-        causes.emplace_back(error.what());
-      }
-    }
-    throw TransientError("waiting for the controller: {}", join(causes, "; "));
-  });
+          start_limit,
+          [&slurm] { return is_forgotten(slurm); }};
 }
 
 /// A slurm.conf that came with the image would win over the controller's.
@@ -141,7 +128,8 @@ Step node_daemon_step(Slurm& slurm) {
   step.action = [&slurm, start = std::move(step.action)](StepLog& log) {
     give_to_slurm(kSlurmLogDirectory);
     retire_local_config(slurm, log);
-    await_controller(slurm, log);
+    retry({Clock::now() + kControllerPatience, Seconds(2), log.waiting()},
+          [&] { require_controller(slurm); });
     // A backup controller accepts connections for a while before it has taken over.
     retry({Clock::now() + kTakeover, Seconds(5), log.waiting()}, [&] {
       try {

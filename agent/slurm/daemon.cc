@@ -70,7 +70,7 @@ std::string restart_reason(const Context& context, const Daemon& daemon) {
   if (!unit_is_active(daemon.unit)) return "it is not running";
   if (context.journal.value("slurm", daemon.unit) != fingerprint_of(daemon))
     return "its settings changed";
-  return "";
+  return daemon.is_forgotten && daemon.is_forgotten() ? "the controller has lost track of it" : "";
 }
 
 void await_daemon(const Daemon& daemon, StepLog& log) {
@@ -110,7 +110,8 @@ void restart(const Context& context, const Daemon& daemon, StepLog& log) {
   } catch (const Interrupted&) {
     throw;
   } catch (const Error& error) {
-    throw Error("{}{}", error.what(), last_words(daemon, log_start, log));
+    const std::string cause = last_words(daemon, log_start, log);
+    throw Error("{}{}", error.what(), unit_is_active(daemon.unit) ? "" : cause);
   }
   context.journal.set("slurm", daemon.unit, {fingerprint_of(daemon)});
 }

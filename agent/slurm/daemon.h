@@ -26,6 +26,8 @@ struct Daemon {
   Seconds patience{120};
   /// If set, a start that takes longer is given up with a TransientError.
   Seconds start_limit{0};
+  /// If set, says whether it must restart to make itself known to the controller again.
+  std::function<bool()> is_forgotten;
 };
 
 /// Why it must be started or restarted; empty if it is running as it should.

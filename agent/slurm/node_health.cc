@@ -1,6 +1,7 @@
 #include "agent/slurm/node_health.h"
 
 #include "agent/slurm/auth.h"
+#include "agent/slurm/daemon.h"
 #include "agent/step_log.h"
 #include "agent/systemd.h"
 #include "base/log.h"
@@ -50,6 +51,11 @@ void update_node(const Slurm& slurm, const std::string& nodes, const Strings& ch
   argv.insert(argv.end(), changes.begin(), changes.end());
   if (const ExitStatus status = slurm.client(argv); !status.ok())
     throw Error("scontrol update {}", status.describe());
+}
+
+/// It fails for a node that is back already, and node and controller may both try.
+void resume_nodes(const Slurm& slurm, const std::string& nodes) {
+  slurm.client({"scontrol", "update", "NodeName=" + nodes, "State=RESUME"});
 }
 
 /// Host lists of the nodes that sinfo shows with this "STATE REASON".
@@ -120,12 +126,34 @@ void require_registered(const Slurm& slurm, std::time_t since) {
   if (node.is("INVALID")) throw Error("the controller rejects this node: {}", node.reason);
   // Slurm leaves it down if ReturnToService was lowered.
   if (node.slurmd_start >= since && node.is("DOWN+") && node.reason.starts_with(kAbsentReason)) {
-    update_node(slurm, slurm.context().node.name, {"State=RESUME"});
+    resume_nodes(slurm, slurm.context().node.name);
+    throw TransientError("the node is returning to service");
   }
   if (node.slurmd_start < since || node.is("NOT_RESPONDING") || node.is("POWERED_DOWN") ||
       node.is("POWERING_UP")) {
     throw TransientError("waiting for slurmd to register; the node is {}", node.state);
   }
+}
+
+bool is_forgotten(const Slurm& slurm) {
+  try {
+    require_controller(slurm);
+    return view_node(slurm).is("POWERED_DOWN");
+  } catch (const TransientError&) {
+    return false;
+  }
+}
+
+void require_controller(const Slurm& slurm) {
+  Strings causes;
+  for (const ControllerHost& host : slurm.hosts()) {
+    try {
+      return require_listener(address_of(host), slurmctld_port(slurm.controller()));
+    } catch (const TransientError& error) {
+      causes.emplace_back(error.what());
+    }
+  }
+  throw TransientError("waiting for the controller: {}", join(causes, "; "));
 }
 
 void update_drain(const Slurm& slurm, const std::string& failed_step) {
@@ -159,7 +187,7 @@ void mark_absent_nodes_down(const Slurm& slurm) {
   update_node(slurm, join(absent, ","), {"State=DOWN", fmt::format("Reason={}", kAbsentReason)});
   // One that registered between the list and the update has lost its ~.
   const Strings present = list_nodes(slurm, fmt::format("down {}", kAbsentReason));
-  if (!present.empty()) update_node(slurm, join(present, ","), {"State=RESUME"});
+  if (!present.empty()) resume_nodes(slurm, join(present, ","));
 }
 
 }  // namespace slurmboot

@@ -16,6 +16,13 @@ Strings hardware_faults(const Shape& shape, const std::string& detected, int gpu
 /// `since` or later, and Error if it rejects it.
 void require_registered(const Slurm& slurm, std::time_t since);
 
+/// Whether the controller takes this node for one with no VM, as it does if it died before saving
+/// the node's registration. False while no controller answers.
+bool is_forgotten(const Slurm& slurm);
+
+/// Throws TransientError unless some controller accepts connections.
+void require_controller(const Slurm& slurm);
+
 /// Drains a live compute node whose update failed, so that its jobs finish and no more come. After
 /// a good run, with `failed_step` empty, clears that drain and no other.
 void update_drain(const Slurm& slurm, const std::string& failed_step);

@@ -62,8 +62,9 @@ def test_lost_replies_are_not_taken_for_conflicts(admin, cloud):
 
 def test_a_large_upload_resumes(admin, cloud):
     admin.write("big", os.urandom(40 << 20))
-    cloud.fail("PUT", "lose", times=1)
-    cloud.fail("PUT", 503, times=2)
+    # In turn: the first piece arrives, the second fails, and so does the question how much arrived.
+    for action in (None, 503, 503, None, "lose"):
+        cloud.fail("PUT", action, times=1)
     admin.publish(runners=[data("/big", source="big")])
     assert stored_bundle(cloud) == (admin.directory / "startup.bundle").read_bytes()
     ranges = [request.headers["Content-Range"] for request in cloud.requests_to("PUT")]

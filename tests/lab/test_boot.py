@@ -69,7 +69,14 @@ def test_after_a_reboot_slurmd_waits_for_a_late_home(lab):
     lab.silence("filer", False)
     compute.settled()
     assert runs(compute) == ["a", "a"], "the unit and the startup script both did the work"
+    assert srun(controller, "hostname") == "hpc-cpu-0"
+
+
+def test_a_node_that_the_controller_forgot_registers_again(lab):
+    controller, compute = boot(lab, "hpc-cpu-0")
+    controller.run("systemctl stop slurmctld; rm /var/spool/slurm/node_state*")
     controller.reboot().settled()
+    assert "the controller has lost track" in compute.agent().stderr
     assert srun(controller, "hostname") == "hpc-cpu-0"
 
 
