@@ -60,6 +60,7 @@ def test_the_backup_may_boot_first_and_the_password_stays_secret(lab, pair):
 @only_old
 def test_controllers_take_turns_to_restart(lab, pair):
     primary, backup = (node.settled() for node in lab.launch(*pair.controllers))
+    held = primary.out("cd /tmp; sbatch --parsable --hold --wrap true")
     state = lab.share("10.80.0.3", "/nfsshare")
     pair.publish(SlurmctldTimeout=10, SlurmdPort=6900)
     before = [started_at(node, "slurmctld") for node in (primary, backup)]
@@ -70,6 +71,7 @@ def test_controllers_take_turns_to_restart(lab, pair):
             node.wait_for_step("slurm:slurmctld", "waiting for the other controller")
             assert started_at(node, "slurmctld") == started
     assert [agent.wait(120) for agent in agents] == [0, 0]
+    assert backup.out("squeue -ho %i") == held, "a restart lost the shared state"
     assert all(started_at(node, "slurmctld") != old for node, old in zip((primary, backup), before))
 
 
