@@ -135,8 +135,11 @@ Step node_daemon_step(Slurm& slurm) {
       try {
         start(log);
       } catch (const Error& error) {
-        if (log.tail().find("failed to load configs") == std::string::npos || interrupted()) throw;
-        throw TransientError("no controller has served the configuration: {}", error.what());
+        // Its last words can reach the journal late, so with a pair any death gets another try.
+        const bool died = !unit_is_active("slurmd") && !unit_is_active("sackd");
+        const bool lacked_config = log.tail().find("failed to fetch") != std::string::npos;
+        if (!died || !(lacked_config || slurm.controller().is_pair())) throw;
+        throw TransientError("{}", error.what());
       }
     });
     return Effect::kChanged;

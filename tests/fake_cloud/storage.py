@@ -28,6 +28,7 @@ class Object:
             "size": str(len(data)),
             "generation": str(next(self._generations)),
             "metageneration": "1",
+            "etag": secrets.token_urlsafe(9),
             "md5Hash": base64.b64encode(hashlib.md5(data).digest()).decode(),
             "crc32c": base64.b64encode(crc32c.crc32c(data).to_bytes(4, "big")).decode(),
         }

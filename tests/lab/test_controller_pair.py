@@ -31,6 +31,8 @@ def test_the_backup_takes_over_from_a_brand_new_primary(lab, pair):
     await_saved_queue(primary)
 
     primary.kill()
+    for node in (second, login, primary):
+        node.patience = 400  # every call tries the dead primary first
     lab.launch(second).settled()
     assert srun(login, f"-J after -w {second.name} hostname") == second.name
     finish_job(login, job)
