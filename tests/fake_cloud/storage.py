@@ -28,6 +28,7 @@ class Object:
             "size": str(len(data)),
             "generation": str(next(self._generations)),
             "metageneration": "1",
+            "contentType": "application/octet-stream",
             "etag": secrets.token_urlsafe(9),
             "md5Hash": base64.b64encode(hashlib.md5(data).digest()).decode(),
             "crc32c": base64.b64encode(crc32c.crc32c(data).to_bytes(4, "big")).decode(),
@@ -68,7 +69,9 @@ class Storage:
         if not found or request.query.get("generation", generation) != generation:
             raise Refusal(404, f"No such object: {bucket}/{unquote(name)}", "notFound")
         if request.query.get("alt") != "media":
-            return json_reply(found.resource)
+            path = f"/download/storage/v1/b/{bucket}/o/{name}?generation={generation}&alt=media"
+            link = f"http://{request.headers['Host']}{path}"
+            return json_reply({**found.resource, "mediaLink": link})
         size = len(found.data)
         headers = {
             "x-goog-generation": generation,
