@@ -60,7 +60,7 @@ void check_with_slurm(const SlurmConfig& config) {
 }
 
 void ping(Slurm& slurm) {
-  // A standby slurmctld answers a ping only from 23.02, and is reached through its port before.
+  // Queries go to the controller in charge, so of a backup only the port is checked.
   require_listener("localhost", slurmctld_port(slurm.controller()));
   if (!slurm.is_primary()) return;
   const ExitStatus status = slurm.client({"scontrol", "show", "partition"});
