@@ -43,10 +43,11 @@ add_component(bundler manifest_lib cloud_lib CLI11::CLI11)
 add_program(agent agent)
 add_program(bundle bundler)
 
-embed(systemd/slurmboot.service)
-embed(systemd/slurm-gate.conf)
-embed(systemd/login-banner.sh)
-embed(bundler/startup_script.sh)
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} systemd/* cloud/*.sh
+     runners/builtin/*)
+foreach(file ${embedded})
+  embed(${file})
+endforeach()
 
 if(BUILD_TESTING)
   enable_testing()

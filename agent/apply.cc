@@ -103,7 +103,9 @@ class Application {
       const bool tolerated = step.optional && !interrupted();
       note([&](Verdict& verdict) {
         verdict.degraded = true;
-        if (!tolerated && verdict.failed_step.empty()) verdict.failed_step = step.name;
+        if (tolerated || !verdict.failed_step.empty()) return;
+        verdict.failed_step = step.name;
+        verdict.error = *row.error;
       });
       return tolerated ? "" : step.name + " failed";
     }

@@ -8,6 +8,7 @@ namespace slurmboot {
 struct Verdict {
   /// The first required step that failed, if any.
   std::string failed_step;
+  std::string error;
   bool degraded = false;
   bool deferred = false;
   bool reboot = false;

@@ -62,6 +62,10 @@ std::optional<AgentOptions> parse_agent_options(int argc, const char* const* arg
                       "Write this node's Slurm files into DIR")
            ->type_name("DIR"),
        Action::kRender},
+      {app.add_option("--resume", options.nodes, "On a controller: create these nodes' VMs")->type_name("NODES"), Action::kResume},
+      {app.add_option("--suspend", options.nodes, "On a controller: delete these nodes' VMs")->type_name("NODES"), Action::kSuspend},
+      {add_action("--sync", "On a controller: make Slurm's nodes and their VMs agree"), Action::kSync},
+      {add_action("--retry", "On a controller: forget failed boots, and try those nodes again"), Action::kRetry},
       {add_action("--boot", "Apply the bundles that have not run since boot (for the unit)"),
        Action::kBoot}};
   app.add_flag("--json", options.json, "Report as JSON");

@@ -8,7 +8,7 @@
 namespace slurmboot {
 
 struct AgentOptions {
-  enum class Action { kApply, kBoot, kDryRun, kRender, kStatus, kLogs };
+  enum class Action { kApply, kBoot, kDryRun, kRender, kStatus, kLogs, kResume, kSuspend, kSync, kRetry };
 
   Action action = Action::kApply;
   bool reapply = false;
@@ -22,11 +22,14 @@ struct AgentOptions {
   std::string render_directory;
   /// For kLogs; empty for every step.
   std::string step;
+  /// For kResume and kSuspend: a host list.
+  std::string nodes;
   bool wait = false;
   bool json = false;
   /// The whole command line, for an agent that takes over.
   Strings argv;
 
+  bool is_about_power() const { return action >= Action::kResume && action <= Action::kRetry; }
   bool changes_node() const { return action == Action::kApply || action == Action::kBoot; }
 };
 

@@ -74,8 +74,10 @@ NodePlan::NodePlan(const Context& context) {
   runners_->add_phase(plan_, Phase::kAfterSlurm);
 }
 
-void NodePlan::report_outcome(const std::string& failed_step) {
-  if (slurm_) update_drain(*slurm_, failed_step);
+void NodePlan::report_success() { if (slurm_) clear_drain(*slurm_); }
+
+void NodePlan::report_failure(const std::string& step, const std::string& error) {
+  if (slurm_) slurmboot::report_failure(*slurm_, step, error);
 }
 
 }  // namespace slurmboot

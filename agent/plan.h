@@ -14,8 +14,9 @@ class NodePlan {
 
   const Plan& plan() const { return plan_; }
 
-  /// Tells Slurm how the run went; `failed_step` is empty if it went well.
-  void report_outcome(const std::string& failed_step);
+  /// They tell Slurm how the run went, if it is ours.
+  void report_success();
+  void report_failure(const std::string& step, const std::string& error);
 
  private:
   std::unique_ptr<Slurm> slurm_;

@@ -8,6 +8,7 @@
 #include "agent/state.h"
 #include "base/log.h"
 #include "cloud/endpoints.h"
+#include "agent/fleet/command.h"
 
 namespace slurmboot {
 namespace {
@@ -69,10 +70,11 @@ int apply_at_boot(AgentOptions options, const Instance& instance, Credentials& c
 int run_agent(AgentOptions options) {
   if (options.action == Action::kStatus) return show_status(options);
   if (options.action == Action::kLogs) return show_logs(options);
+  adopt_standard_environment();
+  if (options.is_about_power()) return run_power_command(options);
   if (options.action != Action::kRender && ::geteuid() != 0) {
     throw InputError("the agent must run as root; use sudo");
   }
-  adopt_standard_environment();
   hide_proxy_passwords();
   if (options.changes_node()) log::show_time();
 

@@ -162,12 +162,15 @@ int Session::converge() {
     reboot_now();
     return exit_status;
   }
-  if (!verdict.deferred || !verdict.failed_step.empty()) plan.report_outcome(verdict.failed_step);
   if (!verdict.failed_step.empty()) {
     note_run_ended(facts);
-    return conclude("failed", kExitFailed);
+    // Slurm hears last, since it may have this VM deleted at once.
+    conclude("failed", kExitFailed);
+    plan.report_failure(verdict.failed_step, verdict.error);
+    return kExitFailed;
   }
   if (!verdict.deferred) {
+    plan.report_success();
     journal_->set("meta", "applied", {manifest_->digest});
     board_->update([&](Status& status) { status.bundle = manifest_->digest; });
   }

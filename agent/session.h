@@ -49,6 +49,8 @@ class Session {
   std::optional<StepLog> fetch_log_;
   std::optional<ObjectStore> store_;
   std::optional<Archive> archive_;
+  /// As `bundle` would write it, if the source is a channel.
+  std::string startup_script_;
   /// The copy on disk, when the source cannot be read.
   std::optional<Manifest> copy_;
   const Manifest* manifest_ = nullptr;

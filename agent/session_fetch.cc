@@ -5,6 +5,7 @@
 #include "agent/successor.h"
 #include "base/log.h"
 #include "base/sha256.h"
+#include "cloud/startup_script.h"
 
 namespace slurmboot {
 namespace {
@@ -25,6 +26,7 @@ void Session::open_archive(Seconds patience) {
   store_.emplace(credentials_, ObjectStore::Options{patience, kRefusalGrace,
                                                     "roles/storage.objectViewer", notify});
   archive_.emplace(source_.open(*store_, [this](const Channel& channel, const ObjectName& prefix) {
+    startup_script_ = startup_script(prefix, channel);
     const auto release = successor_in(channel);
     if (!release) return;
     if (!options_.changes_node())
@@ -55,6 +57,9 @@ void Session::fetch_from_source(Seconds patience) {
   const Manifest& manifest = archive_->manifest();
   board_->update([&](Status& status) { status.wanted = manifest.digest; });
   load(manifest);
+  if (node_->audience.role == Role::kController && !startup_script_.empty()) {
+    journal_->stage("meta", "startup-script", {startup_script_});
+  }
   journal_->stage("meta", "fetched-on-boot", {boot_});
   journal_->set("meta", "wanted", {manifest.digest});
   cache_->prune();

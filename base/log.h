@@ -14,8 +14,10 @@ void write(Level level, std::string_view message);
 /// Lines that a program printed, already redacted. They get no time of day.
 void relay(std::string_view lines);
 
-/// Starts each further line with the time of day.
-void show_time();
+enum class Stamp { kTime, kDateAndTime };
+
+/// Starts each further line with the time.
+void show_time(Stamp stamp = Stamp::kTime);
 
 /// From now on `secret` is masked in every message and by `redact`.
 void hide(const std::string& secret);

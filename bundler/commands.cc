@@ -9,7 +9,7 @@
 #include "bundler/names.h"
 #include "bundler/pack.h"
 #include "bundler/publish.h"
-#include "bundler/startup_script.h"
+#include "cloud/startup_script.h"
 #include "cloud/bundle_source.h"
 #include "manifest/parse.h"
 #include "manifest/validate.h"

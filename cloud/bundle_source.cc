@@ -28,13 +28,18 @@ std::string BundleSource::lineage() const {
   return text_.substr(0, text_.rfind("/bundles/"));
 }
 
+std::optional<Channel> BundleSource::read_channel(ObjectStore& store) const {
+  if (!object_ || object_->name.ends_with(".bundle")) return std::nullopt;
+  const ObjectName pointer = channel_object(*object_);
+  return Channel::parse(store.await(pointer, 0, kMaxChannelBytes).bytes, pointer);
+}
+
 Archive BundleSource::open(ObjectStore& store, const ChannelVisitor& on_channel) const {
   if (!object_) return Archive::from_file(text_);
   ObjectName object = *object_;
-  if (!object.name.ends_with(".bundle")) {
+  if (const auto found = read_channel(store)) {
     const ObjectName pointer = channel_object(*object_);
-    const Channel channel =
-        Channel::parse(store.await(pointer, 0, kMaxChannelBytes).bytes, pointer);
+    const Channel& channel = *found;
     if (on_channel) on_channel(channel, *object_);
     if (channel.bundle.empty()) {
       throw Error("{} has format {}, and this program reads up to {}; use a newer slurmboot",

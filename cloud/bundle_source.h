@@ -19,6 +19,9 @@ class BundleSource {
 
   bool is_file() const { return !object_; }
 
+  /// Nothing if the source is a file or one bundle.
+  std::optional<Channel> read_channel(ObjectStore& store) const;
+
   /// Sees the channel and its prefix before the bundle is read.
   using ChannelVisitor = std::function<void(const Channel&, const ObjectName&)>;
 

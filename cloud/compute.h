@@ -2,9 +2,9 @@
 
 #include "cloud/google_api.h"
 
+/// What Compute Engine says of kinds of VM.
 namespace slurmboot {
 
-/// What Compute Engine says of a kind of VM.
 struct Machine {
   std::string type;
   int vcpus = 0;
@@ -13,6 +13,8 @@ struct Machine {
   /// From the template; zero where it does not say.
   int threads_per_core = 0;
   int visible_cores = 0;
+  /// For a type of TPU: the VMs in one slice.
+  int hosts = 0;
 };
 
 struct MachineQuery {
@@ -24,5 +26,17 @@ struct MachineQuery {
 };
 
 Machine read_machine(GoogleApi& api, const MachineQuery& query);
+
+/// The resource of an instance template, given by name, path or URL, with its `selfLink`. A name
+/// that ends in * stands for the newest that starts so.
+nlohmann::json read_template(GoogleApi& api, const std::string& project, const std::string& name);
+
+/// A GET of `path`, which starts at projects/.
+inline ApiCall compute_read(const std::string& path) {
+  return {"compute", "/compute/v1/" + path, "roles/compute.viewer"};
+}
+
+/// What follows the last slash of a resource's URL.
+inline std::string last_part(const std::string& url) { return url.substr(url.rfind('/') + 1); }
 
 }  // namespace slurmboot

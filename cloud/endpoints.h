@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -15,6 +16,10 @@ bool storage_is_emulated();
 
 /// SLURMBOOT_API_ENDPOINT, or https://SERVICE.googleapis.com.
 std::string api_endpoint(const std::string& service);
+
+/// Those of the endpoint, proxy and certificate variables that are set, for a process that does not
+/// inherit our environment.
+std::map<std::string, std::string> network_variables();
 
 /// Masks the passwords in the proxy variables wherever they would be logged.
 void hide_proxy_passwords();

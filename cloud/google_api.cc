@@ -4,26 +4,70 @@
 #include "cloud/endpoints.h"
 
 namespace slurmboot {
+namespace {
 
-Json GoogleApi::get(const std::string& service, const std::string& path, const std::string& role) {
+/// Compute Engine answers 403 to a caller that is too fast; Cloud TPU answers 429 to one that has
+/// used up its quota of TPUs, which waiting does not cure.
+bool may_pass(const HttpReply& reply) {
+  const auto says = [&](const char* text) { return reply.body.find(text) != std::string::npos; };
+  if (reply.status == 429 && says("RESOURCE_EXHAUSTED") && says("TPU") && !says("per minute")) return false;
+  return reply.is_transient() || reply.status == 401 || (reply.status == 403 && says("ateLimitExceeded"));
+}
+
+std::string code_in(const HttpReply& reply) {
+  const Json document = Json::parse(reply.body, nullptr, false);
+  for (const char* place : {"/error/errors/0/reason", "/error/status"}) {
+    const Json::json_pointer pointer(place);
+    if (document.contains(pointer) && document[pointer].is_string()) return document[pointer];
+  }
+  return fmt::format("HTTP {}", reply.status);
+}
+
+}  // namespace
+
+Json GoogleApi::call(const ApiCall& call) {
+  const std::string action = fmt::format("{} {}", call.method == "GET" ? "read" : call.method,
+                                         call.path.substr(0, call.path.find('?')));
   Json resource;
   retry({.deadline = Clock::now() + patience_, .notify = notify_}, [&] {
-    const HttpReply reply = credentials_.send({.url = api_endpoint(service) + path});
-    // Compute Engine answers 403 to a caller that is too fast.
-    if (reply.status == 401 ||
-        (reply.status == 403 && reply.body.find("ateLimitExceeded") != std::string::npos)) {
-      throw TransientError("cannot read {}: {}", path, reply.describe());
+    const HttpReply reply = credentials_.send(
+        {.method = call.method,
+         .url = api_endpoint(call.service) + call.path,
+         .headers = call.method == "GET" ? Strings{} : Strings{"Content-Type: application/json"},
+         .body = call.body,
+         .stall_limit = call.stall_limit});
+    if (!reply.ok()) {
+      std::string message = fmt::format("cannot {}: {}", action, reply.describe());
+      if (may_pass(reply)) throw TransientError("{}", message);
+      if (reply.status == 403 && code_in(reply) != "quotaExceeded") {
+        message += fmt::format("; {} needs {}", credentials_.identity(), call.role);
+      }
+      throw ApiError(reply.status, code_in(reply), message);
     }
-    if (reply.status == 403) {
-      throw Error("cannot read {}: {}; {} needs {}", path, reply.describe(),
-                  credentials_.identity(), role);
-    }
-    reply.check("read " + path);
     // A parse error would quote the reply, which may be a secret.
     resource = Json::parse(reply.body, nullptr, false);
-    if (!resource.is_object()) throw TransientError("cannot read {}: the reply is not JSON", path);
+    if (!resource.is_object()) throw TransientError("cannot {}: the reply is not JSON", action);
   });
   return resource;
+}
+
+Json GoogleApi::call_unless(long status, const ApiCall& call) {
+  try {
+    return this->call(call);
+  } catch (const ApiError& error) {
+    if (error.status != status) throw;
+    return nullptr;
+  }
+}
+
+void GoogleApi::list(ApiCall call, const std::function<void(const Json&)>& visit) {
+  for (const std::string first = call.path;;) {
+    const Json page = this->call(call);
+    visit(page);
+    const std::string token = page.value("nextPageToken", "");
+    if (token.empty()) return;
+    call.path = first + "&pageToken=" + percent_encode(token);
+  }
 }
 
 }  // namespace slurmboot

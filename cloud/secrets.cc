@@ -13,7 +13,7 @@ std::string read_secret(GoogleApi& api, const std::string& project, const std::s
       name.starts_with("projects/") ? name : fmt::format("projects/{}/secrets/{}", project, name);
   if (path.find("/versions/") == std::string::npos) path += "/versions/latest";
   const Json payload =
-      api.get("secretmanager", "/v1/" + path + ":access", "roles/secretmanager.secretAccessor")
+      api.call({"secretmanager", "/v1/" + path + ":access", "roles/secretmanager.secretAccessor"})
           .value("payload", Json::object());
 
   const std::string text = payload.value("data", "");

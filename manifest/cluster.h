@@ -109,6 +109,14 @@ struct Tpu {
   std::string docker_image;
   /// VMs in one slice; zero to derive it from `node_type`.
   int hosts = 0;
+  std::string runtime_version;
+  bool preemptible = false;
+  bool preserve_tpu = false;
+  bool reserved = false;
+  std::string service_account;
+  std::string subnetwork;
+  bool enable_public_ip = false;
+  Strings data_disks;
 
   /// Zero if the type is one that we do not know.
   int hosts_per_slice() const;
@@ -128,6 +136,16 @@ struct Nodeset {
   std::optional<Tpu> tpu;
   /// Set for a dynamic nodeset, whose nodes register themselves.
   std::string feature;
+  /// Whether the controller creates and deletes its VMs. The fields below are about that.
+  bool elastic = false;
+  Strings zones;
+  std::string zone_target_shape = "ANY_SINGLE_ZONE";
+  bool enable_spot_vm = false;
+  std::string reservation_name;
+  bool enable_placement = false;
+  /// A JSON object.
+  std::string instance_properties = "{}";
+  bool keep_failed_vm = false;
   Scope scope;
   Origin origin;
 
@@ -190,6 +208,7 @@ struct Controller {
   Settings slurm_conf;
   Settings cgroup_conf;
   std::vector<Hook> hooks;
+  int retry_failed_after = 300;
   Origin origin;
 
   bool is_pair() const { return hosts.size() > 1; }
@@ -220,6 +239,17 @@ struct Cluster {
   void sort_nodesets();
   const Nodeset* find_nodeset(std::string_view wanted) const;
   Strings nodeset_names() const;
+  bool has_elastic_nodes() const;
+
+  struct Member {
+    const Nodeset* nodeset;
+    int index;
+  };
+  /// Who `node` is, if it is CLUSTER-NODESET-INDEX within the nodeset's count.
+  std::optional<Member> find_node(const std::string& cluster, std::string_view node) const;
+
+  /// How long Slurm waits for one of the nodeset's nodes to boot.
+  int resume_limit(const Nodeset& nodeset) const;
 };
 
 }  // namespace slurmboot

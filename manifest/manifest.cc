@@ -33,27 +33,28 @@ void from_json(const Json& in, Chunk& chunk) {
   }
 }
 
+// A field that an earlier format lacks takes its default, which must keep that format's meaning.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Payload, digest, listing, content, files, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Runner, name, type, destination, program, args, run, phase,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Runner, name, type, destination, program, args, run, phase,
                                    timeout, retries, optional, reboot, mode, owner, group, payload)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mount, server_ip, remote_mount, local_mount, fs_type,
                                    mount_options, optional, timeout)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scope, network_storage, runners)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tpu, node_type, tf_version, docker_image, hosts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Nodeset, name, node_count_static, node_count_dynamic_max,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tpu, node_type, tf_version, docker_image, hosts, runtime_version, preemptible, preserve_tpu, reserved, service_account, subnetwork, enable_public_ip, data_disks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Nodeset, name, node_count_static, node_count_dynamic_max,
                                    instance_template, machine_type, zone, threads_per_core,
-                                   node_conf, gpu_count, gpu_type, tpu, feature, scope)
+                                   node_conf, gpu_count, gpu_type, tpu, feature, scope, elastic, zones, zone_target_shape, enable_spot_vm, reservation_name, enable_placement, instance_properties, keep_failed_vm)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Partition, partition_name, is_default, enable_job_exclusive,
                                    network_storage, partition_conf, partition_nodeset,
                                    partition_nodeset_dyn, partition_nodeset_tpu, suspend_time,
                                    resume_timeout, suspend_timeout)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ControllerHost, name, address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hook, kind, filename, content)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Controller, hosts, scope, cloudsql_secret, state_disk,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Controller, hosts, scope, cloudsql_secret, state_disk,
                                    enable_accounting, enable_default_mounts, enable_slurm_auth,
-                                   auth_key_file, allowed_networks, slurm_conf, cgroup_conf, hooks)
+                                   auth_key_file, allowed_networks, slurm_conf, cgroup_conf, hooks, retry_failed_after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoginGroup, group_name, scope)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cluster, name, install_ansible, all, compute, login, login_nodes,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Cluster, name, install_ansible, all, compute, login, login_nodes,
                                    foreign_controller, controller, nodesets, partitions)
 
 Json json_of(const Cluster& cluster) { return cluster; }

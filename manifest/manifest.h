@@ -7,7 +7,7 @@
 namespace slurmboot {
 
 /// Raise it with any change that an older agent would misread or ignore.
-inline constexpr int kManifestFormat = 1;
+inline constexpr int kManifestFormat = 2;
 inline constexpr size_t kMaxManifestBytes = 32 << 20;
 
 /// The first member of a bundle: the cluster, with the place and hash of every chunk.

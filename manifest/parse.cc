@@ -1,6 +1,7 @@
 #include "manifest/parse.h"
 
 #include "manifest/parse_scope.h"
+#include "manifest/parse_nodeset.h"
 
 namespace slurmboot {
 namespace {
@@ -70,6 +71,7 @@ Controller parse_controller(Fields& top) {
   parse_database(fields, controller);
   parse_state_disk(fields, controller);
   fields.read("enable_accounting", controller.enable_accounting);
+  fields.read("retry_failed_after", controller.retry_failed_after);
 
   // Cluster Toolkit sets these on its controller, slurm-gcp on the cluster; both paste in.
   const auto holder = [&](const std::string& key) -> Fields& {
@@ -89,34 +91,6 @@ Controller parse_controller(Fields& top) {
   for (const std::string kind : kHookKinds)
     parse_hooks(holder(kind + "_scripts"), kind, controller);
   return controller;
-}
-
-Nodeset parse_nodeset(Fields& fields) {
-  Nodeset nodeset{.origin = fields.origin()};
-  fields.read("name", nodeset.name);
-  fields.read("nodeset_name", nodeset.name);
-  fields.read("node_count_static", nodeset.node_count_static);
-  fields.read("node_count_dynamic_max", nodeset.node_count_dynamic_max);
-  fields.read("instance_template", nodeset.instance_template);
-  fields.read("machine_type", nodeset.machine_type);
-  fields.read("zone", nodeset.zone);
-  fields.read("threads_per_core", nodeset.threads_per_core);
-  fields.read("node_conf", nodeset.node_conf);
-  fields.read("feature", nodeset.feature);
-  nodeset.scope = parse_scope(fields, nodeset.name);
-
-  Fields gpu = fields.nested(fields.get("gpu"), "gpu");
-  gpu.read("count", nodeset.gpu_count);
-  gpu.read("type", nodeset.gpu_type);
-  if (fields.get("tpu")) {
-    Fields tpu = fields.nested(fields.get("tpu"), "tpu");
-    Tpu& settings = nodeset.tpu.emplace();
-    tpu.read("node_type", settings.node_type);
-    tpu.read("tf_version", settings.tf_version);
-    tpu.read("docker_image", settings.docker_image);
-    tpu.read("hosts", settings.hosts);
-  }
-  return nodeset;
 }
 
 Partition parse_partition(Fields& fields) {
@@ -159,7 +133,7 @@ Cluster parse_cluster(std::string bytes, const std::string& file, Diagnostics& d
   if (top.get("controller") || top.has("controller")) cluster.controller = parse_controller(top);
   for (const Yaml& item : top.list("nodesets")) {
     Fields fields = top.nested(item, "a nodeset");
-    cluster.nodesets.push_back(parse_nodeset(fields));
+    cluster.nodesets.push_back(parse_nodeset(fields, cluster.controller && !find_setting(cluster.controller->slurm_conf, "ResumeProgram")));
   }
   cluster.sort_nodesets();
   for (const Yaml& item : top.list("partitions")) {

@@ -11,6 +11,9 @@ void validate(const Cluster& cluster, Diagnostics& diagnostics);
 /// The part of `validate` that is about nodesets, partitions and the controller.
 void validate_slurm(const Cluster& cluster, Diagnostics& diagnostics);
 
+/// The part of `validate_slurm` that is about creating a nodeset's VMs.
+void validate_creation(const Cluster& cluster, const Nodeset& nodeset, Diagnostics& diagnostics);
+
 /// Whether `text` is not empty and holds only letters, digits and the characters in `others`.
 bool is_word(std::string_view text, std::string_view others);
 

@@ -144,18 +144,19 @@ void validate_shape(const Nodeset& nodeset, Diagnostics& diagnostics) {
              "use letters, digits and ._-");
     }
   }
-  if (!nodeset.instance_template.empty() && !is_word(nodeset.instance_template, "._-:/")) {
+  const std::string_view name = nodeset.instance_template;
+  if (!name.empty() && !is_word(name.substr(0, name.size() - (name.ends_with('*') ? 1 : 0)), "._-:/")) {
     refuse("instance_template", "this is not the name of a template",
            "write projects/P/global/instanceTemplates/NAME");
   }
   if (nodeset.threads_per_core > 2) refuse("threads_per_core", "too many threads", "use 1 or 2");
   if (!nodeset.tpu) return;
   const int hosts = nodeset.tpu->hosts_per_slice();
-  if (hosts == 0) {
+  // For a nodeset that it creates, the controller asks Cloud TPU.
+  if (hosts == 0 && !(nodeset.elastic && is_word(nodeset.tpu->node_type, "-"))) {
     refuse("tpu", "the number of VMs in a slice of this node_type is not known",
            "write node_type like v3-8, or add hosts: N");
-  } else if (nodeset.node_count_static % hosts != 0 ||
-             nodeset.node_count_dynamic_max % hosts != 0) {
+  } else if (hosts > 0 && (nodeset.node_count_static % hosts != 0 || nodeset.node_count_dynamic_max % hosts != 0)) {
     diagnostics.error(nodeset.origin.at("tpu"),
                       fmt::format("a {} slice is {} nodes", nodeset.tpu->node_type, hosts),
                       fmt::format("make the node counts multiples of {}", hosts));
@@ -213,6 +214,7 @@ void validate_nodesets(const Cluster& cluster, Diagnostics& diagnostics) {
           "set machine_type, instance_template, or node_conf with CPUs and RealMemory");
     }
     validate_shape(nodeset, diagnostics);
+    validate_creation(cluster, nodeset, diagnostics);
   }
 }
 

@@ -49,6 +49,7 @@ class TreeBuilder : public YAML::EventHandler {
     }
     auto node = make(Kind::kScalar, mark);
     node->text = value;
+    node->is_plain = tag == "?";
     final_quote_ = tag == "!" ? std::optional(node->position) : std::nullopt;
     add({node, weight_of(value)}, anchor);
   }

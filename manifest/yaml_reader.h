@@ -28,6 +28,8 @@ struct YamlNode {
   std::string text;
   std::vector<Yaml> items;
   std::vector<YamlField> fields;
+  /// A scalar that was written without quotes.
+  bool is_plain = false;
 };
 
 /// Ansible only warns of a repeated key, so a playbook may have one.

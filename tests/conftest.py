@@ -1,5 +1,6 @@
 import pytest
 
+from lab.image import discovery_documents
 from lab.lab import Lab, is_isolated
 
 
@@ -14,8 +15,10 @@ def lab(suite):
     if not is_isolated():
         pytest.skip("needs root and the lab's own namespaces: use ./run test")
     made = Lab(suite)
+    made.cloud.is_strict = discovery_documents() is not None
     yield made
     made.close()
+    assert made.cloud.violations == []
 
 
 @pytest.fixture

@@ -76,7 +76,7 @@ Daemon slurmdbd(Slurm& slurm) {
   const std::string storage = database ? database->host + ":" + database->port : "its database";
   const auto probe = [&slurm, storage] {
     // On the backup this is the primary's slurmdbd, or its own once that has taken over.
-    const ExitStatus status = slurm.client({"sacctmgr", "--noheader", "list", "cluster"});
+    const ExitStatus status = slurm.control().call({"sacctmgr", "--noheader", "list", "cluster"});
     if (!status.ok()) throw TransientError("waiting for slurmdbd, which needs {}", storage);
   };
   return {.unit = "slurmdbd",

@@ -67,12 +67,12 @@ std::string check_key(Slurm& slurm) {
 }
 
 /// Also stores the machines. Given a key, it only needs those, or checks that the key still holds.
-std::string copy_from_handout(Slurm& slurm, std::optional<std::string> key, StepLog& log) {
+std::string copy_from_handout(Slurm& slurm, std::optional<std::string> key, Seconds patience, StepLog& log) {
   const Context& context = slurm.context();
   const bool can_do_without = key && !lacks_machine(context, handed_machines(context));
   try {
     visit_handout(
-        slurm, can_do_without ? Seconds(5) : kControllerPatience, log,
+        slurm, can_do_without ? Seconds(5) : patience, log,
         [&](const fs::path& handout) {
           const std::string machines = read_file_if_present(handout / kMachinesFile).value_or("");
           if (lacks_machine(context, Machines::parse(machines))) {
@@ -92,7 +92,7 @@ std::string copy_from_handout(Slurm& slurm, std::optional<std::string> key, Step
   return key.value_or("");
 }
 
-Effect install_key(Slurm& slurm, StepLog& log) {
+Effect install_key(Slurm& slurm, Seconds patience, StepLog& log) {
   const Context& context = slurm.context();
   auto key = master_key(slurm);
   if (context.role() == Role::kController) {
@@ -102,7 +102,7 @@ Effect install_key(Slurm& slurm, StepLog& log) {
       key = create_once(handout_directory() / key_name(slurm),
                         installed_key(slurm).value_or(random_bytes(kKeyBytes)), {0400});
   } else if (!key || lacks_machine(context, handed_machines(context))) {
-    key = copy_from_handout(slurm, key ? key : installed_key(slurm), log);
+    key = copy_from_handout(slurm, key ? key : installed_key(slurm), patience, log);
   }
   const bool changed = install_files({key_file(slurm, *key)});
   context.journal.set("slurm", "key", {sha256(*key)});
@@ -135,9 +135,9 @@ std::string slurm_key_mark(const Slurm& slurm) {
   return slurm.controller().enable_slurm_auth ? slurm.context().journal.value("slurm", "key") : "";
 }
 
-Step key_step(Slurm& slurm) {
+Step key_step(Slurm& slurm, Seconds patience) {
   return {"slurm:key", [&slurm] { return check_key(slurm); },
-          [&slurm](StepLog& log) { return install_key(slurm, log); }};
+          [&slurm, patience](StepLog& log) { return install_key(slurm, patience, log); }};
 }
 
 Step munge_step(Slurm& slurm) {

@@ -65,11 +65,7 @@ Daemon node_daemon(Slurm& slurm) {
   // One that meets a backup still in standby sleeps for minutes before it asks again.
   const Seconds start_limit(slurm.controller().is_pair() ? 30 : 0);
   if (context.role() == Role::kLogin && version >= kSlurm2311 && find_program("sackd")) {
-    const auto probe = [&slurm] {
-      const ExitStatus status = slurm.client({"scontrol", "show", "partition"});
-      if (!status.ok())
-        throw TransientError("the controller does not answer: scontrol {}", status.describe());
-    };
+    const auto probe = [&slurm] { slurm.control().require_answer(); };
     return {
         "sackd",    option_files("sackd", "SACKD_OPTIONS", "--conf-server " + slurm.conf_server()),
         inputs,     probe,
@@ -88,15 +84,14 @@ Daemon node_daemon(Slurm& slurm) {
           [&slurm] { return is_forgotten(slurm); }};
 }
 
-/// A slurm.conf that came with the image would win over the controller's.
+}  // namespace
+
 void retire_local_config(Slurm& slurm, StepLog& log) {
   const fs::path path = slurm.installation().config_directory / "slurm.conf";
   if (!fs::exists(path)) return;
   log.say(fmt::format("moving {0} to {0}.before-slurmboot", path.string()));
   fs::rename(path, path.string() + ".before-slurmboot");
 }
-
-}  // namespace
 
 SystemFiles hook_files(const Controller& controller) {
   SystemFiles files;
@@ -134,11 +129,10 @@ Step node_daemon_step(Slurm& slurm) {
     retry({Clock::now() + kTakeover, Seconds(5), log.waiting()}, [&] {
       try {
         start(log);
-      } catch (const Error& error) {
+      } catch (const DaemonDied& error) {
         // Its last words can reach the journal late, so with a pair any death gets another try.
-        const bool died = !unit_is_active("slurmd") && !unit_is_active("sackd");
         const bool lacked_config = log.tail().find("failed to fetch") != std::string::npos;
-        if (!died || !(lacked_config || slurm.controller().is_pair())) throw;
+        if (!lacked_config && !slurm.controller().is_pair()) throw;
         throw TransientError("{}", error.what());
       }
     });

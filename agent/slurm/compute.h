@@ -11,6 +11,9 @@ namespace slurmboot {
 SystemFiles hook_files(const Controller& controller);
 Step hooks_step(const Slurm& slurm);
 
+/// Moves aside a slurm.conf that came with the image, which would win over the controller's.
+void retire_local_config(Slurm& slurm, StepLog& log);
+
 /// slurmd on a compute node. On a login node sackd or, where there is none, a slurmd that is in no
 /// partition: either keeps the configuration where every client finds it.
 Step node_daemon_step(Slurm& slurm);

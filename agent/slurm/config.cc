@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/sha256.h"
+#include "agent/slurm/power.h"
 
 namespace slurmboot {
 namespace {
@@ -36,15 +37,6 @@ void require_items(Settings& settings, const std::string& name, const Strings& n
   set_setting(settings, name, join(items, ","));
 }
 
-std::string range_of(const std::string& prefix, int first, int count) {
-  return count == 1 ? fmt::format("{}{}", prefix, first)
-                    : fmt::format("{}[{}-{}]", prefix, first, first + count - 1);
-}
-
-std::string nodes_of(const std::string& cluster, const Nodeset& nodeset, int first, int count) {
-  return range_of(fmt::format("{}-{}-", cluster, nodeset.name), first, count);
-}
-
 bool knows_all_memory(const Cluster& cluster, const Shapes& shapes) {
   return std::ranges::all_of(cluster.nodesets, [&](const Nodeset& nodeset) {
     return !nodeset.feature.empty() || nodeset.node_count() == 0 ||
@@ -60,29 +52,15 @@ void add_accounting(Settings& settings, const std::vector<ControllerHost>& hosts
   settings["JobAcctGatherType"] = "jobacct_gather/linux";
 }
 
-/// For a cluster whose VMs are made by other means. Slurm accepts that a node has no address yet
-/// only while power saving is on, so it is on, and never powers down what nothing could bring back.
-void add_idle_power_saving(Settings& settings, const Cluster& cluster) {
-  Strings partitions;
-  for (const Partition& partition : cluster.partitions)
-    partitions.push_back(partition.partition_name);
-  settings.insert({{"ResumeProgram", "/bin/true"},
-                   {"SuspendProgram", "/bin/true"},
-                   {"SuspendTime", "1000000000"},
-                   {"SuspendExcParts", join(partitions, ",")}});
-}
-
 Settings global_settings(const Cluster& cluster, const std::string& name,
-                         const Installation& installation, const Shapes& shapes) {
+                         const Installation& installation, const Shapes& shapes, Settings power) {
   const Controller& controller = *cluster.controller;
   const bool has_gpus =
       std::ranges::any_of(shapes, [](const auto& it) { return it.second.gpus > 0; });
   int nodes = 0;
-  Strings static_nodes;
   for (const Nodeset& nodeset : cluster.nodesets) {
     if (nodeset.feature.empty()) nodes += nodeset.node_count();
-    if (nodeset.node_count_static > 0)
-      static_nodes.push_back(nodes_of(name, nodeset, 0, nodeset.node_count_static));
+    
   }
   Settings settings{
       {"AuthType", controller.enable_slurm_auth ? "auth/slurm" : "auth/munge"},
@@ -115,11 +93,7 @@ Settings global_settings(const Cluster& cluster, const std::string& name,
     settings["AuthAltTypes"] = "auth/jwt";
     settings["AuthAltParameters"] = "jwt_key=" + jwt_key_path().string();
   }
-  if (has_power_saving(controller)) {
-    settings["SuspendExcNodes"] = join(static_nodes, ",");
-  } else {
-    add_idle_power_saving(settings, cluster);
-  }
+  settings.merge(power);
   const std::map<std::string, std::string> hook_settings{{"prolog", "Prolog"},
                                                          {"epilog", "Epilog"},
                                                          {"task_prolog", "TaskProlog"},
@@ -138,7 +112,7 @@ std::string node_lines(const std::string& cluster, const Nodeset& nodeset, const
   if (!nodeset.feature.empty())
     return fmt::format("NodeSet={} Feature={}\n", nodeset.name, nodeset.feature);
   if (nodeset.node_count() == 0) return "";
-  const int slice = nodeset.tpu ? nodeset.tpu->hosts_per_slice() : 1;
+  const int slice = shape.hosts;
   const int per_line = slice > 1 ? slice : nodeset.node_count();
   std::string text;
   for (int first = 0; first < nodeset.node_count(); first += per_line) {
@@ -146,7 +120,7 @@ std::string node_lines(const std::string& cluster, const Nodeset& nodeset, const
     Settings settings = overridden({{"State", "CLOUD"}}, shape.settings);
     if (slice > 1) {
       require_items(settings, find_setting(settings, "Feature") ? "Feature" : "Features",
-                    {fmt::format("{}_slice{}", nodeset.name, first / slice)});
+                    {slice_feature(nodeset, first / slice)});
     }
     text += fmt::format("NodeName={}{}\n", nodes_of(cluster, nodeset, first, per_line),
                         assignments(settings, " ", ""));
@@ -155,26 +129,10 @@ std::string node_lines(const std::string& cluster, const Nodeset& nodeset, const
                             nodes_of(cluster, nodeset, 0, nodeset.node_count()));
 }
 
-std::string partition_line(const Cluster& cluster, const Partition& partition, SlurmVersion version,
-                           const Shapes& shapes) {
-  Settings settings{
-      {"State", "UP"},
-      {"MaxTime", "INFINITE"},
-      {"ResumeTimeout", std::to_string(partition.resume_limit())},
-      {"SuspendTimeout", std::to_string(partition.suspend_limit())},
-      {"SuspendTime",
-       partition.suspend_time < 0 ? "INFINITE" : std::to_string(partition.suspend_time)}};
-  // Nothing can bring a dynamic node back, and SuspendExcParts misses those that register late.
-  if (!partition.partition_nodeset_dyn.empty() &&
-      (partition.partition_nodeset.empty() || !has_power_saving(*cluster.controller))) {
-    settings["SuspendTime"] = "INFINITE";
-  }
+std::string partition_line(const Cluster& cluster, const Partition& partition, const Shapes& shapes, Settings settings) {
+  settings.insert({{"State", "UP"}, {"MaxTime", "INFINITE"}});
   if (partition.is_default) settings["Default"] = "YES";
-  if (partition.enable_job_exclusive) {
-    settings["OverSubscribe"] = "EXCLUSIVE";
-    if (version >= SlurmVersion{23, 2} && has_power_saving(*cluster.controller))
-      settings["PowerDownOnIdle"] = "YES";
-  }
+  if (partition.enable_job_exclusive) settings["OverSubscribe"] = "EXCLUSIVE";
   // The least over its nodesets, so that a job with the defaults fits any of its nodes.
   const auto offer = [&](const char* name, int value) {
     const int least = parse_number<int>(settings[name].value_or("")).value_or(value);
@@ -231,10 +189,6 @@ std::string slurmctld_port(const Controller& controller) {
   return ports.substr(0, ports.find('-'));
 }
 
-bool has_power_saving(const Controller& controller) {
-  return find_setting(controller.slurm_conf, "ResumeProgram").has_value();
-}
-
 fs::path hook_path(const std::string& kind) { return fs::path(kProgramRoot) / "hooks" / kind; }
 
 fs::path jwt_key_path() { return fs::path(kSlurmStateDirectory) / "jwt_hs256.key"; }
@@ -276,20 +230,25 @@ SlurmConfig make_config(const Cluster& cluster, const std::string& name,
     identity += fmt::format("SlurmctldHost={}{}\n", host.name,
                             host.address.empty() ? "" : "(" + host.address + ")");
   }
-  const Settings settings = global_settings(cluster, name, installation, shapes);
+  Settings power = power_settings(cluster, name, machines);
+  const std::string plugin = slice_plugin(cluster, installation, machines);
+  if (!plugin.empty()) power["JobSubmitPlugins"] = "lua";
+  const Settings settings = global_settings(cluster, name, installation, shapes, std::move(power));
   std::string text = kHeader + identity + assignments(settings, "", "\n") + "\n" + nodes + "\n";
   for (const Partition& partition : cluster.partitions) {
-    text += partition_line(cluster, partition, installation.version, shapes);
+    text += partition_line(cluster, partition, shapes, power_settings(cluster, partition, installation.version, machines));
   }
   const Settings cgroup{{"ConstrainCores", "yes"},
                         {"ConstrainDevices", "yes"},
                         {"ConstrainRAMSpace", knows_all_memory(cluster, shapes) ? "yes" : "no"}};
-  return {{{"slurm.conf", text},
+  SlurmConfig config{{{"slurm.conf", text},
            {"gres.conf", gres},
            {"cgroup.conf",
             kHeader + assignments(overridden(cgroup, controller.cgroup_conf), "", "\n")}},
           sha256(identity + fixed_settings(settings, installation.version) +
                  (installation.version < kSlurm2311 ? nodes : ""))};
+  if (!plugin.empty()) config.files["job_submit.lua"] = plugin;
+  return config;
 }
 
 }  // namespace slurmboot

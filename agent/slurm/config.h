@@ -9,7 +9,7 @@ inline constexpr const char* kSlurmLogDirectory = "/var/log/slurm";
 
 /// The files that slurmctld reads and serves to configless nodes.
 struct SlurmConfig {
-  /// By name: slurm.conf, cgroup.conf and gres.conf.
+  /// By name: slurm.conf, cgroup.conf, gres.conf and any job_submit.lua.
   std::map<std::string, std::string> files;
   /// These change when this version's slurmctld, or every slurmd, must restart: others take a
   /// reconfigure.
@@ -30,9 +30,6 @@ inline const std::string& address_of(const ControllerHost& host) {
   return host.address.empty() ? host.name : host.address;
 }
 std::string slurmctld_port(const Controller& controller);
-
-/// Whether Slurm can create and delete nodes, because the cluster names programs for that.
-bool has_power_saving(const Controller& controller);
 
 /// The script that slurm.conf names for a kind of hook. It runs those in the same path plus ".d".
 fs::path hook_path(const std::string& kind);

@@ -7,6 +7,7 @@
 #include "agent/successor.h"
 #include "base/json.h"
 #include "base/process.h"
+#include "cloud/endpoints.h"
 
 namespace slurmboot {
 namespace {
@@ -63,9 +64,8 @@ class Engine {
                    fmt::format("--volume={}:{}:ro", kProgramRoot, kHostPrograms),
                    "--entrypoint=/lib/systemd/systemd"};
     // So that the agent finds the metadata server from inside, wherever the host found it.
-    for (const char* name : {"GCE_METADATA_HOST", "STORAGE_EMULATOR_HOST", "SLURMBOOT_API_ENDPOINT",
-                             "https_proxy", "no_proxy"}) {
-      if (!environment_value(name).empty()) create.push_back(fmt::format("--env={}", name));
+    for (const auto& [name, value] : network_variables()) {
+      if (name != "SSL_CERT_FILE") create.push_back("--env=" + name);
     }
     create.push_back(image);
     must(create);

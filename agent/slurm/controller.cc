@@ -1,5 +1,7 @@
 #include "agent/slurm/controller.h"
 
+#include <boost/filesystem/directory.hpp>
+
 #include "agent/slurm/auth.h"
 #include "agent/slurm/daemon.h"
 #include "agent/slurm/handout.h"
@@ -10,16 +12,13 @@
 #include "base/accounts.h"
 #include "base/file_lock.h"
 #include "base/sha256.h"
+#include "agent/slurm/power.h"
+#include "agent/slurm/retirement.h"
 
 namespace slurmboot {
 namespace {
 
-fs::path machines_path() { return handout_directory() / kMachinesFile; }
 fs::path started_marker() { return handout_directory() / "started"; }
-Machines stored_machines() {
-  return Machines::parse(read_file_if_present(machines_path()).value_or(""));
-}
-
 SlurmConfig config_for(Slurm& slurm, const Machines& machines) {
   return make_config(slurm.context().cluster(), slurm.context().node.cluster, slurm.installation(),
                      machines);
@@ -42,6 +41,11 @@ fs::path proven_directory(const Slurm& slurm) {
   return slurm.context().paths.state() / "slurm-proven";
 }
 
+Strings nodes_dropped_by(const Slurm& slurm, const SlurmConfig& config) {
+  if (slurm.context().journal.value("slurm", "proven").empty()) return {};
+  return leaving_nodes(read_file(proven_directory(slurm) / "slurm.conf"), config.files.at("slurm.conf"));
+}
+
 void check_with_slurm(const SlurmConfig& config) {
   const TemporaryDirectory trial(kRunRoot);
   install_files(files_in(trial.path(), config));
@@ -60,12 +64,11 @@ void check_with_slurm(const SlurmConfig& config) {
 }
 
 void ping(Slurm& slurm) {
-  // Queries go to the controller in charge, so of a backup only the port is checked.
   require_listener("localhost", slurmctld_port(slurm.controller()));
-  if (!slurm.is_primary()) return;
-  const ExitStatus status = slurm.client({"scontrol", "show", "partition"});
-  if (!status.ok())
-    throw TransientError("slurmctld does not answer: scontrol {}", status.describe());
+  if (slurm.is_primary()) return slurm.control().require_answer();
+  // Queries go to the controller in charge; only a ping reaches a backup.
+  const std::string replies = slurm.control().call({"scontrol", "ping"}).output;
+  if (replies.find(slurm.context().node.name + " is UP") == std::string::npos) throw TransientError("slurmctld does not answer a ping");
 }
 
 Daemon slurmctld(Slurm& slurm, const SlurmConfig& config) {
@@ -83,17 +86,15 @@ void give_new_files(Slurm& slurm, const Daemon& daemon, StepLog& log) {
   if (!restart_reason(context, daemon).empty() || !slurm.is_primary())
     return restart(context, daemon, log);
   log.say("scontrol reconfigure");
-  const ExitStatus status = slurm.client({"scontrol", "reconfigure"});
-  if (!status.ok()) throw Error("scontrol reconfigure {}", status.describe());
+  slurm.control().must({"scontrol", "reconfigure"});
   await_daemon(daemon, log);
 }
 
-void restore_proven_files(Slurm& slurm, const SlurmConfig& rejected, const Daemon& daemon,
-                          StepLog& log) {
+void run_on_proven_files(Slurm& slurm, const Daemon& daemon, StepLog& log) {
   SlurmConfig proven{.restart_mark = slurm.context().journal.value("slurm", "proven-restart")};
-  for (const auto& [name, content] : rejected.files)
-    proven.files[name] = read_file(proven_directory(slurm) / name);
-  log.say("putting the earlier configuration back");
+  for (const fs::directory_entry& file : fs::directory_iterator(proven_directory(slurm))) {
+    proven.files[file.path().filename().string()] = read_file(file.path());
+  }
   install_files(files_in(slurm.installation().config_directory, proven));
   Daemon earlier = daemon;
   earlier.inputs = proven.restart_mark + slurm_key_mark(slurm);
@@ -105,7 +106,7 @@ Effect run_slurmctld(Slurm& slurm, StepLog& log) {
   const SlurmConfig config = config_for(slurm, stored_machines());
   const Daemon daemon = slurmctld(slurm, config);
   const std::string proven = context.journal.value("slurm", "proven");
-  if (restart_reason(context, daemon).empty() && proven == mark_of(config)) {
+  if (restart_reason(context, daemon).empty() && proven == mark_of(config) && !is_retiring(slurm)) {
     return install_files(daemon.files) ? Effect::kChanged : Effect::kUnchanged;
   }
   // On the shared state, so that one of a pair is always up.
@@ -114,23 +115,31 @@ Effect run_slurmctld(Slurm& slurm, StepLog& log) {
   });
   refuse_foreign_state(context.node.cluster);
   prepare_state_directory();
+  if (const Strings leaving = nodes_dropped_by(slurm, config); !leaving.empty()) {
+    run_on_proven_files(slurm, daemon, log);
+    retire_nodes(slurm, leaving, log);
+    install_files(files_in(slurm.installation().config_directory, config));
+  }
   try {
     give_new_files(slurm, daemon, log);
   } catch (const Interrupted&) {
     throw;
   } catch (const Error& error) {
     if (proven.empty() || proven == mark_of(config)) throw;
-    restore_proven_files(slurm, config, daemon, log);
+    log.say("putting the earlier configuration back");
+    run_on_proven_files(slurm, daemon, log);
     throw Error("{}; the earlier configuration is in force again", error.what());
   }
+  if (is_retiring(slurm)) retire_nodes(slurm, {}, log);
   if (slurm.is_primary()) {
-    if (!has_power_saving(slurm.controller())) mark_absent_nodes_down(slurm);
+    if (!has_own_programs(slurm.controller())) mark_absent_nodes_down(slurm);
     // slurmctld saves what it knows of accounting only as it stops. Without that, a backup whose
     // slurmdbd is not yet serving cannot take over.
     if (slurm.controller().is_pair() && !fs::exists(started_marker()))
       restart(context, daemon, log);
     install_files({{started_marker(), "", {0600}}});
   }
+  if (!config.files.contains("job_submit.lua")) fs::remove(proven_directory(slurm) / "job_submit.lua");
   install_files(files_in(proven_directory(slurm), config));
   context.journal.stage("slurm", "proven-restart", {config.restart_mark});
   context.journal.set("slurm", "proven", {mark_of(config)});
@@ -149,7 +158,10 @@ Step config_step(Slurm& slurm) {
     const Machines machines = Machines::look_up(slurm.context(), stored_machines());
     wanted->config = config_for(slurm, machines);
     wanted->files = files_in(slurm.installation().config_directory, wanted->config);
+    // Files that drop nodes must wait for those nodes' jobs, which only slurmctld's step can ask about.
+    if (slurm.context().options.changes_node() && !nodes_dropped_by(slurm, wanted->config).empty()) wanted->files.clear();
     wanted->files.push_back({machines_path(), machines.text(), {0600}});
+    if (wanted->files.size() == 1) return std::string("it drops nodes");
     const std::string stale = stale_reason(wanted->files);
     return stale.empty() && !fs::exists(jwt_key_path()) ? "there is no JWT key" : stale;
   };
@@ -187,8 +199,9 @@ Step slurmctld_step(Slurm& slurm) {
     const Daemon daemon = slurmctld(slurm, config);
     if (const std::string reason = restart_reason(context, daemon); !reason.empty())
       return "start or restart: " + reason;
-    if (context.journal.value("slurm", "proven") == mark_of(config))
-      return stale_reason(daemon.files);
+    if (context.journal.value("slurm", "proven") == mark_of(config)) {
+      return is_retiring(slurm) ? "the nodes that were to leave stay" : stale_reason(daemon.files);
+    }
     return slurm.is_primary() ? "reconfigure: its files changed" : "restart: its files changed";
   };
   return {"slurm:slurmctld", check, [&slurm](StepLog& log) { return run_slurmctld(slurm, log); }};

@@ -1,8 +1,8 @@
 #include "agent/slurm/daemon.h"
 
+#include <algorithm>
+
 #include <fcntl.h>
-#include <netdb.h>
-#include <sys/socket.h>
 
 #include "agent/step_log.h"
 #include "agent/systemd.h"
@@ -53,7 +53,7 @@ std::string last_words(const Daemon& daemon, uint64_t log_start, StepLog& log) {
 }  // namespace
 
 fs::path drop_in(const std::string& daemon, const std::string& name) {
-  return fs::path("/etc/systemd/system") / (daemon + ".service.d") / name;
+  return unit_file(daemon + ".service.d") / name;
 }
 
 bool is_gate_open() { return fs::exists(gate_marker()); }
@@ -87,14 +87,15 @@ void await_daemon(const Daemon& daemon, StepLog& log) {
 }
 
 void restart(const Context& context, const Daemon& daemon, StepLog& log) {
-  if (!unit_exists(daemon.unit)) {
+  const bool is_ours = std::ranges::count(daemon.files, unit_file(daemon.unit), &SystemFile::path) > 0;
+  if (!is_ours && !unit_exists(daemon.unit)) {
     throw Error("this node has no {}.service; add it to the image, or install it in a runner",
                 daemon.unit);
   }
   context.journal.set("slurm", daemon.unit, {});
   install_files(daemon.files);
   // Asked, not inferred: an earlier run may have been killed between the write and the reload.
-  if (unit_property(daemon.unit, "NeedDaemonReload") == "yes") systemctl({"daemon-reload"});
+  if (is_ours || unit_property(daemon.unit, "NeedDaemonReload") == "yes") systemctl({"daemon-reload"});
   const uint64_t log_start = log_size(daemon);
   run({.argv = {"systemctl", "reset-failed", daemon.unit}});
   // A Type=notify unit blocks here for as long as its daemon is not ready.
@@ -111,7 +112,8 @@ void restart(const Context& context, const Daemon& daemon, StepLog& log) {
     throw;
   } catch (const Error& error) {
     const std::string cause = last_words(daemon, log_start, log);
-    throw Error("{}{}", error.what(), unit_is_active(daemon.unit) ? "" : cause);
+    if (unit_is_active(daemon.unit)) throw Error("{}", error.what());
+    throw DaemonDied("{}{}", error.what(), cause);
   }
   context.journal.set("slurm", daemon.unit, {fingerprint_of(daemon)});
 }
@@ -134,22 +136,6 @@ Step daemon_step(const Context& context, const std::string& unit,
     return Effect::kChanged;
   };
   return {"slurm:" + unit, check, action, [daemon] { return preview_files(daemon->files); }};
-}
-
-void require_listener(const std::string& host, const std::string& port) {
-  const addrinfo hints{.ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (const int code = ::getaddrinfo(host.c_str(), port.c_str(), &hints, &found); code != 0) {
-    throw TransientError("cannot find {}: {}", host, gai_strerror(code));
-  }
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> addresses(found, freeaddrinfo);
-  for (const addrinfo* address = found; address != nullptr; address = address->ai_next) {
-    const UniqueFd socket(::socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    const timeval limit{2, 0};
-    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit));
-    if (::connect(socket.get(), address->ai_addr, address->ai_addrlen) == 0) return;
-  }
-  throw TransientError("nothing answers on {}:{}", host, port);
 }
 
 }  // namespace slurmboot

@@ -7,6 +7,7 @@
 
 namespace slurmboot {
 
+inline fs::path unit_file(const std::string& unit) { return fs::path("/etc/systemd/system") / unit; }
 fs::path drop_in(const std::string& daemon, const std::string& name = "slurmboot.conf");
 
 /// The marker without which systemd starts no Slurm daemon. A reboot removes it.
@@ -20,7 +21,7 @@ struct Daemon {
   /// What else it has read at its start, such as a key: a change takes a restart.
   std::string inputs;
   /// Throws TransientError until the daemon really serves. A unit can be active and do nothing.
-  std::function<void()> probe;
+  std::function<void()> probe = [] {};
   /// Where it says why it died, if not in the journal.
   fs::path log_file;
   Seconds patience{120};
@@ -30,10 +31,16 @@ struct Daemon {
   std::function<bool()> is_forgotten;
 };
 
+/// A daemon stopped before it served.
+class DaemonDied : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Why it must be started or restarted; empty if it is running as it should.
 std::string restart_reason(const Context& context, const Daemon& daemon);
 
-/// Installs its files, restarts it and waits until it serves. Throws Error with its last words.
+/// Installs its files, restarts it and waits until it serves. Throws DaemonDied with its last words.
 void restart(const Context& context, const Daemon& daemon, StepLog& log);
 
 /// Waits until it serves, or has died.
@@ -42,8 +49,5 @@ void await_daemon(const Daemon& daemon, StepLog& log);
 /// The step for a daemon that needs no more than that. `describe` is called when its turn comes.
 Step daemon_step(const Context& context, const std::string& unit,
                  const std::function<Daemon()>& describe);
-
-/// Throws TransientError unless something accepts connections there.
-void require_listener(const std::string& host, const std::string& port);
 
 }  // namespace slurmboot

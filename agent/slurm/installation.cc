@@ -63,9 +63,11 @@ Installation detect_installation(const std::string& version) {
   const auto directory = compiled_config_directory(library);
   if (!directory)
     throw Error("cannot tell from {} where Slurm looks for slurm.conf", library.string());
+  const auto has_plugin = [&](const char* name) {
+    return fs::exists(library.parent_path() / name) || fs::exists(library.parent_path() / "slurm" / name);
+  };
   return {SlurmVersion::parse(version.empty() ? installed_version() : version), *directory,
-          fs::exists(library.parent_path() / "auth_jwt.so") ||
-              fs::exists(library.parent_path() / "slurm/auth_jwt.so")};
+          has_plugin("auth_jwt.so"), has_plugin("job_submit_lua.so")};
 }
 
 }  // namespace slurmboot

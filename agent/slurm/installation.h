@@ -24,6 +24,7 @@ struct Installation {
   /// Where its programs look for slurm.conf.
   fs::path config_directory = "/etc/slurm";
   bool has_jwt = true;
+  bool has_lua = true;
 };
 
 /// `version`, if not empty, is believed instead of the programs. Throws Error if there is no Slurm.

@@ -2,15 +2,8 @@
 
 #include "agent/slurm/slurm.h"
 
-/// Whether nodes are fit for jobs, and telling Slurm so.
+/// Telling Slurm whether nodes are fit for jobs, and asking what it makes of them.
 namespace slurmboot {
-
-/// Before slurmd starts: compares the nodeset's shape with this machine.
-Step hardware_step(Slurm& slurm);
-
-/// What is wrong with `detected`, a line from `slurmd -C`, and `gpus` device files; empty if they
-/// can serve as `shape`.
-Strings hardware_faults(const Shape& shape, const std::string& detected, int gpus);
 
 /// Throws TransientError until the controller has heard from a slurmd on this node that started at
 /// `since` or later, and Error if it rejects it.
@@ -23,12 +16,15 @@ bool is_forgotten(const Slurm& slurm);
 /// Throws TransientError unless some controller accepts connections.
 void require_controller(const Slurm& slurm);
 
-/// Drains a live compute node whose update failed, so that its jobs finish and no more come. After
-/// a good run, with `failed_step` empty, clears that drain and no other.
-void update_drain(const Slurm& slurm, const std::string& failed_step);
+/// After a failed run on a compute node. One with a slurmd is drained, so that its jobs finish and
+/// no more come; one without is marked down. It only warns if Slurm cannot be told.
+void report_failure(Slurm& slurm, const std::string& step, const std::string& error);
 
-/// Where nothing can create nodes, keeps Slurm from giving jobs to those that have never come up.
-/// Each returns to service when its slurmd registers.
+/// After a good run: clears the drain that `report_failure` set, and no other.
+void clear_drain(const Slurm& slurm);
+
+/// Keeps Slurm from giving jobs to nodes that have never come up and that nothing can create. Each
+/// returns to service when its slurmd registers.
 void mark_absent_nodes_down(const Slurm& slurm);
 
 }  // namespace slurmboot

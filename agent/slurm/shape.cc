@@ -5,16 +5,24 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "base/parallel.h"
+#include "cloud/tpus.h"
 
 namespace slurmboot {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Machine, type, vcpus, memory_mb, gpus,
-                                                threads_per_core, visible_cores)
+                                                threads_per_core, visible_cores, hosts)
 
 namespace {
 
 std::string key_of(const Nodeset& nodeset) {
-  return nodeset.instance_template + " " + nodeset.machine_type;
+  return nodeset.tpu ? "tpu " + nodeset.tpu->node_type : nodeset.instance_template + " " + nodeset.machine_type;
+}
+
+Machine ask_for(GoogleApi& api, const Nodeset& nodeset, const Instance& here) {
+  const std::string zone = !nodeset.zone.empty() ? nodeset.zone : nodeset.zones.empty() ? here.zone : nodeset.zones.front();
+  if (!nodeset.tpu) return read_machine(api, {here.project, zone, nodeset.instance_template, nodeset.machine_type});
+  if (here.project.empty()) throw InputError("off the cloud, the size of a {} slice is not known; set tpu.hosts", nodeset.tpu->node_type);
+  return {.type = nodeset.tpu->node_type, .hosts = Tpus(api, here.project).hosts_of(zone, nodeset.tpu->node_type)};
 }
 
 int sockets_of(const std::string& family, const Machine& machine) {
@@ -117,14 +125,11 @@ Machines Machines::look_up(const Context& context, const Machines& known) {
   std::mutex mutex;
   parallel_for(wanted.size(), 8, [&](size_t index, size_t /*worker*/) {
     const Nodeset& nodeset = *wanted[index].second;
-    const Instance& here = context.node.instance;
     const bool has_fallback = known.find(nodeset) != nullptr;
     GoogleApi api(context.credentials,
                   std::min(context.options.fetch_timeout, Seconds(has_fallback ? 10 : 120)), {});
     try {
-      Machine machine =
-          read_machine(api, {here.project, nodeset.zone.empty() ? here.zone : nodeset.zone,
-                             nodeset.instance_template, nodeset.machine_type});
+      Machine machine = ask_for(api, nodeset, context.node.instance);
       const std::scoped_lock lock(mutex);
       machines.add(nodeset, std::move(machine));
     } catch (const TransientError& error) {
@@ -135,10 +140,20 @@ Machines Machines::look_up(const Context& context, const Machines& known) {
   return machines;
 }
 
+int slice_hosts(const Nodeset& nodeset, const Machine* machine) {
+  if (!nodeset.tpu) return 1;
+  const int hosts = needs_machine(nodeset) && machine != nullptr ? machine->hosts : nodeset.tpu->hosts_per_slice();
+  if (hosts > 0 && (nodeset.node_count_static % hosts != 0 || nodeset.node_count_dynamic_max % hosts != 0)) {
+    throw InputError("a {0} slice is {1} nodes; make the node counts of nodeset {2} multiples of {1}", nodeset.tpu->node_type, hosts, nodeset.name);
+  }
+  return std::max(1, hosts);
+}
+
 bool needs_machine(const Nodeset& nodeset) {
+  if (nodeset.tpu) return nodeset.tpu->hosts_per_slice() == 0;
   const bool is_written_out =
       find_setting(nodeset.node_conf, "CPUs") && find_setting(nodeset.node_conf, "RealMemory");
-  return !is_written_out && !nodeset.tpu && nodeset.feature.empty() &&
+  return !is_written_out && nodeset.feature.empty() &&
          !(nodeset.machine_type + nodeset.instance_template).empty();
 }
 
@@ -161,7 +176,7 @@ Shape shape_of(const Nodeset& nodeset, const Machine* machine) {
   Shape shape{nodeset.tpu          ? derive(*nodeset.tpu)
               : machine != nullptr ? derive(nodeset, *machine)
                                    : Settings(),
-              nodeset.gpu_count > 0 || machine == nullptr ? nodeset.gpu_count : machine->gpus};
+              nodeset.gpu_count > 0 || machine == nullptr ? nodeset.gpu_count : machine->gpus, slice_hosts(nodeset, machine)};
   if (!shape.settings.empty()) fit_layout(shape, {nodeset.node_conf});
   if (shape.gpus > 0) {
     shape.settings["Gres"] = fmt::format("gpu:{}{}{}", nodeset.gpu_type,

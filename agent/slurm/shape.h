@@ -27,11 +27,16 @@ class Machines {
 /// Whether the nodeset's shape takes a look-up, rather than being written out.
 bool needs_machine(const Nodeset& nodeset);
 
+/// The nodes that come and go together: the VMs of a TPU slice, else one. `machine` may be null
+/// unless `needs_machine`.
+int slice_hosts(const Nodeset& nodeset, const Machine* machine);
+
 /// A nodeset's nodes as Slurm is to see them.
 struct Shape {
   /// For the node line: derived values, overridden by node_conf.
   Settings settings;
   int gpus = 0;
+  int hosts = 1;
 
   /// Zero where it is not set.
   int number(const char* name) const;

@@ -10,6 +10,8 @@
 #include "agent/slurm/node_health.h"
 #include "agent/slurm/state_directory.h"
 #include "agent/storage/exports.h"
+#include "agent/slurm/hardware.h"
+#include "agent/fleet/installation.h"
 
 namespace slurmboot {
 
@@ -53,10 +55,11 @@ void Slurm::add_before_mounts(Plan& plan) {
 
 void Slurm::add_daemons(Plan& plan) {
   const bool is_controller = context_.role() == Role::kController;
-  plan.then(key_step(*this));
+  plan.then(key_step(*this, kControllerPatience));
   if (!controller().enable_slurm_auth) plan.then(munge_step(*this));
   if (is_controller) {
     plan.then(config_step(*this));
+    if (needs_fleet(context_)) plan.then(fleet_step(*this));
     // After the runners, so that a node which can mount /opt/apps finds it complete.
     plan.then(exports_step(context_));
     if (!is_primary()) plan.then(primary_step(*this));
@@ -68,6 +71,7 @@ void Slurm::add_daemons(Plan& plan) {
   if (!is_controller) return plan.then(node_daemon_step(*this));
   if (controller().enable_accounting) add_accounting_steps(*this, plan);
   plan.then(slurmctld_step(*this));
+  if (needs_fleet(context_)) plan.then(sync_timer_step(*this));
   plan.then(slurmrestd_step(*this));
 }
 
@@ -83,14 +87,6 @@ std::string Slurm::conf_server() const {
   return join(servers, ",");
 }
 
-ExitStatus Slurm::client(Strings argv) const {
-  Command command{.argv = std::move(argv),
-                  .environment = {{"SLURM_TIME_FORMAT", "%s"}},
-                  .timeout = Seconds(90)};
-  // Without it, a client on a node whose daemon has not yet stored the configuration asks DNS.
-  if (context_.role() != Role::kController)
-    command.environment["SLURM_CONF_SERVER"] = conf_server();
-  return run(command);
-}
+Control Slurm::control() const { return Control(context_.role() == Role::kController ? "" : conf_server()); }
 
 }  // namespace slurmboot

@@ -3,6 +3,7 @@
 #include "agent/slurm/config.h"
 #include "agent/storage/mounts.h"
 #include "base/process.h"
+#include "agent/slurm/control.h"
 
 namespace slurmboot {
 
@@ -30,8 +31,7 @@ class Slurm {
   /// "HOST:PORT" of each controller, for --conf-server.
   std::string conf_server() const;
 
-  /// Runs one of Slurm's commands.
-  ExitStatus client(Strings argv) const;
+  Control control() const;
 
  private:
   const Context& context_;

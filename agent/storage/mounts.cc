@@ -280,8 +280,10 @@ void Mounts::attempt_mount(const FstabEntry& entry, Seconds limit) const {
     }
   }
   const auto top = mounted_at(real_target(entry.target));
-  if (!is_mounted(entry))
+  if (!is_mounted(entry)) {
+    context_.journal.set("mounted", entry.target, {});
     throw Error("mount reported success, but {} is not on {}", entry.source, entry.target);
+  }
   context_.journal.set("mounted", entry.target, {entry.source, "after", identity_of(top)});
 }
 

@@ -25,7 +25,10 @@ login_nodes:
   - group_name: debug
 
 nodesets:
-  - {name: a2nodes, node_count_dynamic_max: 4, machine_type: n1-standard-2, threads_per_core: 1}
+  - name: a2nodes  # created for each job, and deleted after it
+    node_count_dynamic_max: 4
+    instance_template: hpc-compute-a2nodes
+    zone: us-central1-a
 
 partitions:
   - partition_name: debug

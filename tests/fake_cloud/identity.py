@@ -2,10 +2,12 @@
 
 import base64
 import json
+import re
 import secrets
 import subprocess
 import tempfile
 import time
+from pathlib import Path
 from urllib.parse import parse_qsl
 
 from .messages import Refusal, json_reply
@@ -14,19 +16,29 @@ VIEWER = "roles/storage.objectViewer"
 WRITER = "roles/storage.objectUser"
 COMPUTE_VIEWER = "roles/compute.viewer"
 SECRET_ACCESSOR = "roles/secretmanager.secretAccessor"
+INSTANCE_ADMIN = "roles/compute.instanceAdmin.v1"
+ACCOUNT_USER = "roles/iam.serviceAccountUser"
+TPU_ADMIN = "roles/tpu.admin"
 
 
 def _decode(part):
     return base64.urlsafe_b64decode(part + "=" * (-len(part) % 4))
 
 
+def documented_roles(who):
+    """Accounts have what the manual tells admins to grant, and no more."""
+    manual = (Path(__file__).parents[2] / "docs/deploying.md").read_text()
+    rows = "".join(line for line in manual.splitlines() if line.startswith(f"| {who}"))
+    return set(re.findall(r"roles/[\w.]+", rows))
+
+
 class Identity:
     def __init__(self):
         # No name is an e-mail address: gcloud would look up its host.
         self.roles = {
-            "admin": {VIEWER, WRITER, COMPUTE_VIEWER},
-            "node-account": {VIEWER},
-            "controller-account": {VIEWER, COMPUTE_VIEWER, SECRET_ACCESSOR},
+            "admin": {VIEWER} | documented_roles("You"),
+            "node-account": documented_roles("Every VM"),
+            "controller-account": documented_roles("Every VM") | documented_roles("Controllers"),
         }
         self.tokens = {}
         self.refresh_tokens = {}  # token: account
@@ -42,11 +54,11 @@ class Identity:
             {"access_token": self.token_for(account), "expires_in": 3599, "token_type": "Bearer"}
         )
 
-    def require(self, request, role):
+    def require(self, request, *roles):
         account = self.tokens.get(request.headers.get("Authorization", "").removeprefix("Bearer "))
         if account is None:
             raise Refusal(401, "Invalid Credentials", "authError")
-        if role not in self.roles[account]:
+        if set(roles) - self.roles[account]:
             raise Refusal(403, "The caller does not have permission", "forbidden")
 
     def exchange(self, request):

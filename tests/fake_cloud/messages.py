@@ -28,6 +28,13 @@ def json_reply(document, status=200):
     return Reply(status, json.dumps(document).encode(), {"Content-Type": "application/json"})
 
 
+def page_of(items, token, size):
+    """One page, and the part of the reply that leads to the next."""
+    start = int(token or 0)
+    more = start + size < len(items)
+    return items[start : start + size], {"nextPageToken": str(start + size)} if more else {}
+
+
 class Refusal(Exception):
     """Ends a request with Google's error document."""
 

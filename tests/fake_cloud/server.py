@@ -1,6 +1,7 @@
 """The HTTP server in front of the services, and the faults that it can inject."""
 
 import contextlib
+import json
 import random
 import re
 import socket
@@ -11,11 +12,14 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
 
+from . import discovery
+from .compute import Compute
 from .identity import Identity
-from .messages import Refusal, Request
+from .messages import Refusal, Request, json_reply
 from .metadata import Instance, Metadata
 from .resources import Resources
 from .storage import Storage
+from .tpu import Tpu
 
 
 @dataclass
@@ -33,12 +37,27 @@ class Fault:
     chance: float
 
 
+class NoHardware:
+    """VMs exist as resources only."""
+
+    def power_on(self, name, attributes):
+        pass
+
+    def power_off(self, name):
+        pass
+
+
 class Cloud:
     def __init__(self, address):
         self.identity = Identity()
         self.metadata = Metadata(self.identity)
         self.storage = Storage(self.identity)
         self.resources = Resources(self.identity)
+        self.compute = Compute(self)
+        self.tpu = Tpu(self)
+        self.hardware = NoHardware()
+        self.is_strict = False  # whether it checks against Google's discovery documents
+        self.violations = []
         self.requests = []
         self.faults = []
         self.latency = 0  # seconds before each reply
@@ -46,20 +65,47 @@ class Cloud:
         self.closed = threading.Event()
         self._random = random.Random(1)
         self._lock = threading.Lock()
-        project = "/projects/[^/]+"
         self._routes = {
             "/computeMetadata/v1/(.*)": self.metadata.handle,
             "(?:/download)?/storage/v1/b/([^/]+)/o/([^/]+)": self.storage.get,
             "/storage/v1/b/([^/]+)/o": self.storage.list,
             "(?:/resumable)?/upload/storage/v1/b/([^/]+)/o": self.storage.upload,
             "/token": self.identity.exchange,
-            f"/v1{project}/secrets/([^/]+)/versions/[^/]+:access": self.resources.secret,
-            f"/compute/v1{project}/global/instanceTemplates/([^/]+)": self.resources.template,
-            f"/compute/v1{project}/zones/[^/]+/machineTypes/([^/]+)": self.resources.machine_type,
         }
+        self._described_routes = self._describe_routes()
         self.address = address
         self._servers = []
         self.host = self.listen()
+
+    def _describe_routes(self):
+        """By the discovery document that they are held to."""
+        name, compute, resources, tpu = "([^/:]+)", self.compute, self.resources, self.tpu
+        project, place = "/compute/v1/projects/[^/]+", "((?:zones|regions)/[^/]+)"
+        location = "projects/[^/]+/locations/[^/]+"
+        return {
+            "secretmanager.v1": {
+                f"/v1/projects/[^/]+/secrets/{name}/versions/[^/]+:access": resources.secret
+            },
+            "compute.v1": {
+                f"{project}/global/instanceTemplates": resources.list_templates,
+                f"{project}/global/instanceTemplates/{name}": resources.template,
+                f"{project}/zones/[^/]+/machineTypes/{name}": resources.machine_type,
+                f"{project}/{place}/instances/bulkInsert": compute.bulk_insert,
+                f"{project}/zones/{name}/instances/{name}": compute.instance,
+                f"{project}/aggregated/instances": compute.list,
+                f"{project}/{place}/operations/{name}/wait": compute.wait,
+                f"{project}/{place}/operations": compute.list_operations,
+                f"{project}/{place}/resourcePolicies": compute.insert_policy,
+                f"{project}/regions/[^/]+/resourcePolicies/{name}": compute.policy,
+                f"{project}/zones/[^/]+/reservations/{name}": compute.reservation,
+            },
+            "tpu.v2": {
+                f"/v2/({location})/nodes": tpu.collection,
+                f"/v2/({location})/nodes/{name}(:start|:stop)?": tpu.node,
+                f"/v2/({location}/operations/[^/]+)": tpu.operation,
+                f"/v2/{location}/acceleratorTypes/{name}": tpu.accelerator_type,
+            },
+        }
 
     def listen(self, certificate=None):
         """Serves on one more port, with TLS if given a PEM file of key and certificate."""
@@ -120,9 +166,25 @@ class Cloud:
             for pattern, service in self._routes.items():
                 if match := re.fullmatch(pattern, request.path):
                     return service(request, *match.groups())
+            for document, routes in self._described_routes.items():
+                for pattern, service in routes.items():
+                    if match := re.fullmatch(pattern, request.path):
+                        return self._answer_as_described(document, service, request, match.groups())
             raise Refusal(404, "Not Found", "notFound")
         except Refusal as refusal:
             return refusal.reply
+
+    def _answer_as_described(self, document, service, request, arguments):
+        if self.is_strict and (faults := discovery.request_faults(document, request)):
+            self.violations.append((str(request), faults))
+            raise Refusal(400, "; ".join(faults))
+        reply = service(request, *arguments)
+        is_checked = self.is_strict and reply.status == 200
+        if is_checked and (faults := discovery.reply_faults(document, request, reply)):
+            self.violations.append((str(request), faults))
+        if "fields" in request.query:
+            return json_reply(discovery.select(json.loads(reply.body), request.query["fields"]))
+        return reply
 
 
 class _Server(ThreadingHTTPServer):
@@ -172,7 +234,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.connection.shutdown(socket.SHUT_RDWR)
             self.close_connection = True
 
-    do_POST = do_PUT = do_GET
+    do_POST = do_PUT = do_DELETE = do_GET
 
     def _send(self, body):
         rate, start, block = self.server.cloud.bandwidth, time.monotonic(), 1 << 20

@@ -4,6 +4,7 @@ import itertools
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 from . import image
@@ -96,7 +97,7 @@ class Container(Machine):
         )
         return self
 
-    def boot(self, *nspawn_options):
+    def boot(self, *nspawn_options, wait=True):
         """Boots systemd, which runs the startup script. Does not wait for that."""
         self.has_systemd = True
         self._nspawn_options = list(nspawn_options) or self._nspawn_options
@@ -105,8 +106,13 @@ class Container(Machine):
         for cgroup in cgroups:
             cgroup.mkdir(parents=True)
         enter = "".join(f"echo $$ >{cgroup}/cgroup.procs; " for cgroup in cgroups)
-        self._launch(["sh", "-ec", enter + 'exec "$@"', "-"], ["--cgroup", "--mount-proc"], BOOTED)
-        self.wait_for("test -S /run/systemd/private")
+        # Slurm tells by a node's uptime whether it has booted since it was asked to.
+        uptime = int(time.clock_gettime(time.CLOCK_MONOTONIC))
+        clocks = ["--time", f"--boottime=-{uptime}", f"--monotonic=-{uptime}"]
+        namespaces = ["--cgroup", "--mount-proc", *clocks]
+        self._launch(["sh", "-ec", enter + 'exec "$@"', "-"], namespaces, BOOTED)
+        if wait:
+            self.wait_for("test -S /run/systemd/private")
         return self
 
     def _launch(self, prefix, namespaces, script):
@@ -145,7 +151,7 @@ class Container(Machine):
         self.lab.set_link(self, "down")
         (self.root / "var/lib/nfs/lab-exports").unlink(missing_ok=True)
         pid = self.process.pid
-        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+        for child in wait_until(Path(f"/proc/{pid}/task/{pid}/children").read_text, 20).split():
             os.kill(int(child), signal.SIGKILL)
         self.process.wait()
         self.process = None

@@ -21,7 +21,7 @@ def run_jobs(rehearsal):
     command = "cat /home/hello.txt" if login.exists("/home/hello.txt") else "echo ready"
     for partition in rehearsal.cluster["partitions"]:
         nodesets = [name for key, names in partition.items() if "_nodeset" in key for name in names]
-        count = sum(len(rehearsal.computes[name]) for name in nodesets)
+        count = sum(rehearsal.counts[name] for name in nodesets)
         if count:
             job = (
                 f"srun -p {partition['partition_name']} -N{count} sh -c 'echo $SLURMD_NODENAME:"

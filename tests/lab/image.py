@@ -52,6 +52,22 @@ def root_tree(suite="bookworm"):
     return cached(suite, (packages, DISABLED, MASKED), build)
 
 
+def discovery_documents():
+    """Google's descriptions of its APIs, from its own client library; None without micromamba."""
+    return conda_package("google-api-python-client", "googleapiclient/discovery_cache/documents")
+
+
+def conda_package(name, path, options=("--no-deps",)):
+    """`path` within an installation of conda-forge's package; None without micromamba."""
+
+    def build(directory):
+        create = ["micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge", *options]
+        subprocess.run([*create, "--prefix", directory / "prefix", *name.split()], check=True)
+
+    if shutil.which("micromamba"):
+        return cached(name.split()[0], name, build) / "prefix" / path
+
+
 def ansible_repository():
     """An apt repository with Debian's Ansible, for nodes that have no network."""
 

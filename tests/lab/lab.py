@@ -12,6 +12,7 @@ from fake_cloud import Cloud
 
 from .admin import CHANNEL, PROGRAMS, Admin
 from .container import Container
+from .hardware import Hardware
 from .machine import host, put
 from .vm import VirtualMachine
 
@@ -47,7 +48,7 @@ class Lab:
         self.directory = Path(os.environ["LAB_SCRATCH"]) / f"lab{number}"
         self.shared = self.directory / "shared"  # /lab on every container
         (self.shared / "servers").mkdir(parents=True)
-        (self.shared / "hosts").write_text("127.0.0.1 localhost\n")
+        self._write_hosts()
         self._bridge = self._prefix + "1"
         host(
             "ip",
@@ -62,15 +63,34 @@ class Lab:
         )
         host("ip", "address", "add", f"{self._network}.1/24", "dev", self._bridge)
         self.cloud = Cloud(f"{self._network}.1")
+        self.hardware = self.cloud.hardware = Hardware(self)
         self.admin = Admin(self.directory / "admin", self.cloud)
+        self._addresses = itertools.count(10)
+
+    def destroy(self, node):
+        """With its disk, so that its name is free again."""
+        node.kill()
+        self.nodes.remove(node)
+        del self.cloud.metadata.instances[node.address]
+        self._write_hosts()
+        host("ip", "link", "delete", self.link_of(node))
+        if isinstance(node, Container):
+            host("ip", "netns", "delete", self.link_of(node))
+            host("umount", "--lazy", node.root)
+            for alias in (node.name, node.address):
+                (self.shared / "servers" / alias).unlink()
+            node.root.rmdir()
+        shutil.rmtree(self.directory / node.name)
+
+    def _write_hosts(self, *more):
+        lines = ["127.0.0.1 localhost", *(f"{it.address} {it.name}" for it in self.nodes), *more]
+        (self.shared / "hosts.new").write_text("\n".join(lines) + "\n")
+        (self.shared / "hosts.new").rename(self.shared / "hosts")
 
     def close(self):
-        for node in self.nodes:
-            node.kill()
-            host("ip", "link", "delete", self.link_of(node))
-            if isinstance(node, Container):
-                host("ip", "netns", "delete", self.link_of(node))
-                host("umount", "--lazy", node.root)
+        self.hardware.close()
+        for node in self.nodes[::-1]:
+            self.destroy(node)
         self.cloud.close()
         host("ip", "link", "delete", self._bridge)
         shutil.rmtree(self.directory)
@@ -82,11 +102,10 @@ class Lab:
         host("ip", "link", "set", self.link_of(node), state)
 
     def _enrol(self, name, role, attributes):
-        address = f"{self._network}.{10 + len(self.nodes)}"
+        address = f"{self._network}.{next(self._addresses)}"
         if role:
             attributes = {"slurm_instance_role": role, "slurm_cluster_name": "hpc", **attributes}
-        with open(self.shared / "hosts", "a") as hosts:
-            hosts.write(f"{address} {name}\n")
+        self._write_hosts(f"{address} {name}")
         return address, self.cloud.add_instance(name, address, attributes)
 
     def container(self, name, role=None, **attributes):

@@ -4,7 +4,7 @@ import sys
 
 from . import image, vm
 
-OTHERS = {"disk": vm.disk_image, "ansible": image.ansible_repository}
+OTHERS = {"disk": vm.disk_image, "ansible": image.ansible_repository, "discovery": image.discovery_documents}
 
 for wanted in sys.argv[1:]:
     OTHERS[wanted]() if wanted in OTHERS else image.root_tree(wanted)

@@ -34,7 +34,10 @@ def _mounts_in(value):
 
 
 class Rehearsal:
-    """The nodes are made and not yet up. The user's files are never written to."""
+    """The nodes are made and not yet up, except the elastic ones, which the controller creates.
+
+    The user's files are never written to.
+    """
 
     def __init__(self, lab, cluster_file, compute_nodes=2):
         self.lab, self.file = lab, cluster_file
@@ -44,6 +47,7 @@ class Rehearsal:
         )["cluster"]
         self.name = self.cluster["name"] or "hpc"
         self.controller = self.cluster["controller"]
+        self.suspend_time = None  # for every partition, if set
         hosts = (self.controller or {}).get("hosts") or [{"name": f"{self.name}-controller"}]
         self.controllers = [
             self.node(entry["name"], "controller") for entry in hosts if self.controller
@@ -53,13 +57,15 @@ class Rehearsal:
             self.node(f"{self.name}-{group}-001", "login", slurm_login_group=group)
             for group in groups
         ]
-        self.computes = {}
+        self.computes, self.counts, self._gpus = {}, {}, {}  # by nodeset
         for nodeset in self.cluster["nodesets"] or [{"name": "nodes"}]:
             count = nodeset.get("node_count_static", 0) + nodeset.get("node_count_dynamic_max", 0)
             count = count if self.controller and not nodeset.get("feature") else compute_nodes
-            self.computes[nodeset["name"]] = [
-                self.compute(nodeset, index) for index in range(min(count, compute_nodes))
-            ]
+            self.counts[nodeset["name"]] = min(count, compute_nodes)
+            self._gpus[nodeset["name"]] = self._gpus_of(nodeset)
+            by_hand = 0 if nodeset.get("elastic") else min(count, compute_nodes)
+            self.computes[nodeset["name"]] = [self.compute(nodeset, n) for n in range(by_hand)]
+        lab.hardware.furnish = self._furnish
         self._provide_shares()
 
     @property
@@ -68,6 +74,12 @@ class Rehearsal:
 
     def node(self, name, role, **attributes):
         node = self.lab.container(name, role, slurm_cluster_name=self.name, **attributes)
+        return self._furnish(node)
+
+    def _furnish(self, node):
+        gpus = range(self._gpus.get(node.name.split("-")[-2], 0) if "-" in node.name else 0)
+        devices = "".join(f"c /dev/nvidia{gpu} 0666 - - - 1:3\n" for gpu in gpus)
+        node.put("/etc/tmpfiles.d/lab-gpus.conf", devices)
         for helper in ("nfs4", "lustre"):
             node.put(f"/usr/sbin/mount.{helper}", node.root / "usr/sbin/mount.nfs", 0o755)
         node.put(
@@ -83,16 +95,13 @@ class Rehearsal:
         if nodeset.get("tpu"):
             attributes = {"slurm_names": f"WORKER_0:{name}", "tpu-env": "WORKER_ID: '0'\n"}
             name = f"t1v-n-{nodeset['name']}{index}-w-0"
-        node = self.node(name, "compute", **attributes)
-        devices = "".join(
-            f"c /dev/nvidia{gpu} 0666 - - - 1:3\n" for gpu in range(self._gpus_of(nodeset))
-        )
-        node.put("/etc/tmpfiles.d/lab-gpus.conf", devices)
-        return node
+        return self.node(name, "compute", **attributes)
 
     def _gpus_of(self, nodeset):
         resources = self.lab.cloud.resources
-        template = nodeset.get("instance_template", "").split("/")[-1]
+        template = nodeset.get("instance_template", "").split("/")[-1].replace("*", "1")
+        if reservation := nodeset.get("reservation_name"):
+            self.lab.cloud.compute.reservations[reservation.split("/")[-1]] = {}
         kind = nodeset.get("machine_type") or "n2-standard-2"
         if template:
             resources.templates.setdefault(template, {"machineType": kind})
@@ -129,6 +138,9 @@ class Rehearsal:
     def _adapted(self, slurm_conf):
         """Edited as YAML nodes, so that every value that is kept stays spelt as it was."""
         top = yaml.compose(self.file.read_bytes())
+        if self.suspend_time:
+            for partition in _find(top, "partitions").value:
+                _set(partition, "suspend_time", yaml.compose(str(self.suspend_time)))
         if self.controller:
             controller = _mapping_at(top, "controller")
             for key, value in {

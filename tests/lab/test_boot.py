@@ -156,6 +156,7 @@ def test_dynamic_nodes_and_a_slice_of_two_tpu_hosts(lab):
             "name": "tpu",
             "node_count_static": 4,
             "tpu": {"node_type": "v4-16"},
+            "elastic": False,
             "startup_script": [counted("tpu")],
         },
     ]
@@ -205,11 +206,8 @@ def test_a_sites_own_programs_create_and_delete_nodes(lab):
     )
     controller.run("cd /home; sbatch -o out --wrap hostname")
     controller.wait_for("grep -x hpc-cpu-0 /tmp/resume")
-    compute = lab.container("hpc-cpu-0", "compute")
-    # Slurm waits for a node that booted after it asked, and a container has its host's uptime.
-    unit = compute.root / "lib/systemd/system/slurmd.service"
-    unit.write_text(unit.read_text().replace("/slurmd ", "/slurmd -b "))
-    lab.launch(compute).settled()
+    identity = {"slurm_instance_role": "compute", "startup-script": lab.admin.startup_script}
+    lab.hardware.power_on("hpc-cpu-0", identity)
     controller.wait_for("grep -x hpc-cpu-0 /home/out && grep -x hpc-cpu-0 /tmp/suspend")
 
 

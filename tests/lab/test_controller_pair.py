@@ -6,6 +6,7 @@ import pytest
 
 from lab.admin import PROJECT
 from lab.lab import DATABASE_PASSWORD
+from lab.machine import wait_until
 from lab.rehearsal import Rehearsal
 from slurm import await_saved_queue, finish_job, only_old, srun, start_job, started_at
 
@@ -20,26 +21,31 @@ def pair(lab):
 
 def test_the_backup_takes_over_from_a_brand_new_primary(lab, pair):
     primary, backup = pair.controllers
-    (login,), (first, second) = pair.logins, pair.computes["a2nodes"]
-    for node in lab.launch(primary, backup, login, first):
+    (login,) = pair.logins
+    for node in lab.launch(primary, backup, login):
         node.settled()
+    job = start_job(login)
+    first = lab.hardware.nodes["hpc-a2nodes-0"]
     assert (
         len({node.out("sha256sum </etc/munge/munge.key") for node in (primary, backup, first)}) == 1
     )
     assert not first.succeeds("grep spool/slurm /proc/self/mountinfo /etc/fstab")
-    job = start_job(login)
+    assert "not in charge" in backup.agent("--sync").output
     await_saved_queue(primary)
 
     primary.kill()
-    for node in (second, login, primary):
+    for node in (login, primary):
         node.patience = 400  # every call tries the dead primary first
-    lab.launch(second).settled()
-    assert srun(login, f"-J after -w {second.name} hostname") == second.name
+    # The backup creates this node, and knows the primary's VM for the cluster's own.
+    login.run("cd /home; sbatch --wait -o after -w hpc-a2nodes-1 --wrap hostname")
+    assert login.read("/home/after") == "hpc-a2nodes-1\n"
     finish_job(login, job)
     login.wait_for("[ $(sacct -Xno State | grep -c COMPLETED) = 2 ]")
 
+    login.run("scontrol update NodeName=hpc-a2nodes-0 State=POWER_DOWN")
+    wait_until(lambda: first.name not in lab.cloud.compute.names, 120)
     primary.boot().settled()
-    assert srun(login, "-N2 hostname | sort").split() == [first.name, second.name]
+    assert srun(login, "-w hpc-a2nodes-2 hostname") == "hpc-a2nodes-2"
 
 
 def test_the_backup_may_boot_first_and_the_password_stays_secret(lab, pair):

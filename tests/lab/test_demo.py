@@ -3,8 +3,10 @@
 import os
 import subprocess
 
+import pytest
 from lab.admin import PROJECT
 from lab.demo import EXAMPLE, demo
+from lab.machine import wait_until
 from lab.rehearsal import Rehearsal
 from slurm import only_old, srun
 from spec import counted, nfs, small_cluster
@@ -12,6 +14,8 @@ from spec import counted, nfs, small_cluster
 
 def rehearse(lab, name, **options):
     rehearsal = Rehearsal(lab, PROJECT / "examples" / name / "cluster.yaml", **options)
+    rehearsal.provide_database()
+    rehearsal.suspend_time = 1
     rehearsal.publish()
     for node in lab.launch(*rehearsal.nodes):
         node.settled()
@@ -58,10 +62,15 @@ def test_the_demo_rehearses_a_users_own_file(lab):
     )
 
 
-def test_the_tpu_example_runs_a_job_that_sacct_shows(lab):
-    login = rehearse(lab, "tpu").logins[0]
-    assert srun(login, "-J on-tpu printenv SLURMD_NODENAME") == "hpc-tpu-0"
-    login.wait_for("sacct -Xno JobName,NodeList,State | grep 'on-tpu *hpc-tpu-0 *COMPLETED'")
+@pytest.mark.parametrize("example, nodes", [("ha", "hpc-a2nodes-[0-1]"), ("tpu", "hpc-tpu-0")])
+def test_a_job_on_an_empty_cluster_gets_nodes_which_are_deleted_after_it(lab, example, nodes):
+    login = rehearse(lab, example).logins[0]
+    assert lab.hardware.created == []
+    job = f"sbatch --quiet --wait -o out -w {nodes} --wrap 'srun printenv SLURMD_NODENAME | sort'"
+    assert login.out(f"cd /home; {job}; cat out") == login.out(f"scontrol show hostnames {nodes}")
+    login.wait_for(f"sacct -Xno NodeList%20,State | grep -F {nodes} | grep COMPLETED")
+    wait_until(lambda: not lab.cloud.compute.instances and not lab.cloud.tpu.nodes)
+    assert lab.hardware.nodes == {} and len(lab.hardware.created) == (2 if example == "ha" else 1)
 
 
 def test_a_gpu_gets_its_share_of_cpus_unless_the_job_says_otherwise(lab):

@@ -19,6 +19,7 @@ printf '[containers]\\nvolumes = ["/usr:/usr:ro", "/var/tmp/local:/usr/local"]\\
 def test_slurmd_runs_in_one_container_with_the_runners_inside(lab):
     tpu = {
         "tpu": {"node_type": "v3-8", "docker_image": "localhost/slurm:1"},
+        "elastic": False,
         "node_count_static": 1,
     }
     partition = {"partition_name": "tpu", "default": True, "partition_nodeset_tpu": ["cpu"]}

@@ -1,4 +1,4 @@
-#include "bundler/startup_script.h"
+#include "cloud/startup_script.h"
 
 namespace slurmboot {
 
@@ -8,7 +8,7 @@ std::string startup_script(const ObjectName& prefix, const Channel& channel) {
     digests.push_back(architecture + "=" + agent.sha256);
   }
   std::string script =
-#include "bundler/startup_script.sh.inc"
+#include "cloud/startup_script.sh.inc"
       ;
   script = replace_all(script, "@DIGESTS@", shell_quote(join(digests, " ")));
   script = replace_all(script, "@AGENTS@", shell_quote(agent_object(prefix, "").api_path()));

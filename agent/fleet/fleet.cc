@@ -1,0 +1,69 @@
+#include "agent/fleet/fleet.h"
+
+#include "base/host_list.h"
+#include "base/log.h"
+#include "base/sha256.h"
+#include "cloud/bundle_source.h"
+
+namespace slurmboot {
+
+Fleet::Fleet(FleetFile read, Credentials& signed_in)
+    : file(std::move(read)),
+      memory(FleetMemory::update([](FleetMemory&) {})),
+      credentials(signed_in),
+      api(credentials, Seconds(60), {}),
+      instances(api, file.project),
+      tpus(api, file.project) {}
+
+std::optional<Cluster::Member> Fleet::find(const std::string& node) const {
+  const auto member = cluster().find_node(file.cluster_name, node);
+  return member && member->nodeset->elastic ? member : std::nullopt;
+}
+
+Strings Fleet::slice_of(const Cluster::Member& member) const {
+  const int hosts = slice_hosts(*member.nodeset, file.machines.find(*member.nodeset));
+  Strings nodes;
+  for (int host = 0; host < hosts; ++host) {
+    nodes.push_back(fmt::format("{}-{}-{}", file.cluster_name, member.nodeset->name, member.index / hosts * hosts + host));
+  }
+  return nodes;
+}
+
+Strings Fleet::zones_of(const Nodeset& nodeset) const {
+  std::set<std::string> zones(nodeset.zones.begin(), nodeset.zones.end());
+  if (!nodeset.zone.empty() || zones.empty()) zones.insert(nodeset.zone.empty() ? file.zone : nodeset.zone);
+  return {zones.begin(), zones.end()};
+}
+
+const std::string& Fleet::current_bundle() {
+  if (current_bundle_) return *current_bundle_;
+  try {
+    ObjectStore store(credentials, {.patience = Seconds(5), .role = "roles/storage.objectViewer", .waits_for_objects = false});
+    const auto channel = BundleSource(file.source).read_channel(store);
+    return current_bundle_.emplace(short_digest(channel ? channel->bundle : file.manifest.digest));
+  } catch (const Error& error) {
+    log::warn("{}; taking the bundle to be unchanged", error.what());
+    return current_bundle_.emplace();
+  }
+}
+
+const Streak* Fleet::obstacle_to(const Nodeset& nodeset) {
+  const auto found = memory.streaks.find(nodeset.name);
+  if (found == memory.streaks.end() || !found->second.stops_creation()) return nullptr;
+  return current_bundle().empty() || current_bundle() == found->second.bundle ? &found->second : nullptr;
+}
+
+void Fleet::give_up(const Strings& nodes, const Reason& reason) {
+  mark_down(control, nodes, reason);
+  power_down(control, nodes);
+}
+
+void Fleet::record(FleetAction action) {
+  if (action.nodes.empty()) return;
+  log::write(action.is_failure ? log::Level::kError : log::Level::kInfo,
+             fmt::format("{}: {}{}{}", action.what, compress_hosts(action.nodes), action.detail.empty() ? "" : ": ", action.detail));
+  const std::scoped_lock lock(mutex_);
+  actions_.push_back(std::move(action));
+}
+
+}  // namespace slurmboot

@@ -1,0 +1,36 @@
+#include "agent/slurm/reason.h"
+
+#include "base/error.h"
+#include "base/sha256.h"
+
+namespace slurmboot {
+
+std::optional<Reason> Reason::parse(const std::string& reason) {
+  constexpr std::string_view kMark = " [slurmboot";
+  const size_t at = reason.rfind(kMark);
+  if (at == std::string::npos) return std::nullopt;
+  const std::string rest = reason.substr(at + kMark.size());
+  return Reason{reason.substr(0, at), trim(rest.substr(0, rest.find(']')))};
+}
+
+Reason Reason::of_failed_boot(const std::string& step, const std::string& error, const std::string& digest) {
+  // Every user can read a reason, so the rest of the error stays with root.
+  std::string how = error.starts_with("timed out") ? "timed out" : "failed";
+  const Strings words = split(error, " :");
+  if (error.starts_with("exited with status ")) how = "exit " + words.at(3);
+  if (error.starts_with("was killed by signal ")) how = "signal " + words.at(4);
+  return {step + ": " + how, short_digest(digest)};
+}
+
+std::string Reason::written() const {
+  // scontrol strips quotes from the ends of a reason.
+  return fmt::format("{} [slurmboot{}{}]", replace_all(text, "\"", "'"), bundle.empty() ? "" : " ", bundle);
+}
+
+void mark_down(const Control& control, const Strings& names, const Reason& reason) {
+  control.update(names, {"State=DOWN", "Reason=" + reason.written()});
+}
+
+void power_down(const Control& control, const Strings& names) { control.update(names, {"State=POWER_DOWN_FORCE"}); }
+
+}  // namespace slurmboot

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "agent/slurm/control.h"
+
+namespace slurmboot {
+
+/// How the reason begins when the agent drains a live node whose update failed.
+inline constexpr std::string_view kDrainPrefix = "slurmboot: ";
+
+/// The reason of a node that nothing can create, until its VM comes.
+inline constexpr std::string_view kAbsentReason = "no VM has registered";
+
+/// Why we marked a node down: "TEXT [slurmboot]", or for a failed boot "STEP: HOW [slurmboot
+/// BUNDLE]". Our name comes last because `sinfo -R` shows only the first 20 characters.
+struct Reason {
+  std::string text;
+  /// The start of its digest.
+  std::string bundle;
+
+  /// Nothing for a reason that someone else wrote.
+  static std::optional<Reason> parse(const std::string& reason);
+
+  /// `error` is the step's, as the status has it.
+  static Reason of_failed_boot(const std::string& step, const std::string& error, const std::string& digest);
+
+  std::string step() const { return text.substr(0, text.rfind(": ")); }
+  std::string written() const;
+};
+
+/// Marks the nodes down, which requeues their jobs.
+void mark_down(const Control& control, const Strings& names, const Reason& reason);
+
+/// Has Slurm call its SuspendProgram for the nodes now. It also stops waiting for them to boot, and
+/// so does not overwrite their reason at ResumeTimeout.
+void power_down(const Control& control, const Strings& names);
+
+}  // namespace slurmboot
