@@ -66,6 +66,7 @@ std::optional<AgentOptions> parse_agent_options(int argc, const char* const* arg
       {app.add_option("--suspend", options.nodes, "On a controller: delete these nodes' VMs")->type_name("NODES"), Action::kSuspend},
       {add_action("--sync", "On a controller: make Slurm's nodes and their VMs agree"), Action::kSync},
       {add_action("--retry", "On a controller: forget failed boots, and try those nodes again"), Action::kRetry},
+      {app.add_option("--install", options.package, "Install packages unless PROGRAM is there (for runners)")->type_name("PROGRAM DEBS RPMS")->expected(3), Action::kInstall},
       {add_action("--boot", "Apply the bundles that have not run since boot (for the unit)"),
        Action::kBoot}};
   app.add_flag("--json", options.json, "Report as JSON");

@@ -8,7 +8,7 @@
 namespace slurmboot {
 
 struct AgentOptions {
-  enum class Action { kApply, kBoot, kDryRun, kRender, kStatus, kLogs, kResume, kSuspend, kSync, kRetry };
+  enum class Action { kApply, kBoot, kDryRun, kRender, kStatus, kLogs, kInstall, kResume, kSuspend, kSync, kRetry };
 
   Action action = Action::kApply;
   bool reapply = false;
@@ -24,6 +24,8 @@ struct AgentOptions {
   std::string step;
   /// For kResume and kSuspend: a host list.
   std::string nodes;
+  /// For kInstall: a program, and the Debian and the Red Hat packages that have it.
+  Strings package;
   bool wait = false;
   bool json = false;
   /// The whole command line, for an agent that takes over.

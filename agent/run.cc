@@ -9,6 +9,8 @@
 #include "base/log.h"
 #include "cloud/endpoints.h"
 #include "agent/fleet/command.h"
+#include "runners/packages.h"
+#include "base/program.h"
 
 namespace slurmboot {
 namespace {
@@ -52,6 +54,12 @@ std::string choose_source(const AgentOptions& options, const Instance& instance)
       "or run the startup script that `bundle --upload` wrote");
 }
 
+int install_missing(const Strings& words) {
+  if (find_program(words[0])) return kExitDone;
+  install_package({.deb = words[1], .rpm = words[2]}, {.timeout = Seconds(1800), .on_output = print}, {});
+  return kExitDone;
+}
+
 /// The unit's task: each bundle that asked for it, unless the startup script got there first.
 int apply_at_boot(AgentOptions options, const Instance& instance, Credentials& credentials) {
   const Journal journal = read_node_journal();
@@ -76,6 +84,7 @@ int run_agent(AgentOptions options) {
     throw InputError("the agent must run as root; use sudo");
   }
   hide_proxy_passwords();
+  if (options.action == Action::kInstall) return install_missing(options.package);
   if (options.changes_node()) log::show_time();
 
   HttpClient http;

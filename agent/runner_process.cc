@@ -6,6 +6,7 @@
 #include "agent/state.h"
 #include "base/log.h"
 #include "runners/runner.h"
+#include "base/executable.h"
 
 namespace slurmboot {
 namespace {
@@ -13,11 +14,13 @@ namespace {
 Environment environment_for(const Context& context) {
   const Node& node = context.node;
   const bool is_compute = context.role() == Role::kCompute;
-  return {{"SLURMBOOT_ROLE", context.role() == Role::kNone ? "" : name_of(context.role())},
+  Environment environment{{"SLURMBOOT_ROLE", context.role() == Role::kNone ? "" : name_of(context.role())},
           {"SLURMBOOT_NODESET", is_compute ? node.audience.group : ""},
           {"SLURMBOOT_CLUSTER", node.cluster},
           {"SLURMBOOT_NODE", node.name},
           {"SLURMBOOT_BUNDLE", context.manifest.digest},
+          {"SLURMBOOT_ADDRESSES", join(node.instance.addresses, " ")},
+          {"SLURMBOOT_AGENT", fmt::format("/proc/{}/exe", ::getpid())},
           {"HOME", "/root"},
           {"USER", "root"},
           {"LOGNAME", "root"},
@@ -26,6 +29,11 @@ Environment environment_for(const Context& context) {
           {"LANG", "C.UTF-8"},
           {"LC_ALL", ""},
           {"PYTHONUNBUFFERED", "1"}};
+  // The http_proxy runner leaves this for those after it.
+  for (const std::string& line : split(read_file_if_present(fs::path(kRunRoot) / "proxy.env").value_or(""), "\n")) {
+    environment[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
+  }
+  return environment;
 }
 
 }  // namespace

@@ -204,11 +204,7 @@ std::vector<Sources> collect(Cluster& cluster, const std::vector<fs::path>& outp
   parallel_for(
       all.size(), std::thread::hardware_concurrency(),
       [&](size_t index, size_t /*worker*/) { check_program(all[index], findings[index]); });
-  for (const Diagnostics& found : findings) {
-    for (const Diagnostic& it : found.errors()) diagnostics.error(it.origin, it.message, it.remedy);
-    for (const Diagnostic& it : found.warnings())
-      diagnostics.warn(it.origin, it.message, it.remedy);
-  }
+  for (const Diagnostics& found : findings) diagnostics.adopt(found);
 
   if (!cluster.controller) return all;
   for (Hook& hook : cluster.controller->hooks) {

@@ -4,16 +4,13 @@
 #include "base/log.h"
 #include "base/program.h"
 #include "bundler/compare.h"
-#include "bundler/flags.h"
 #include "bundler/inspect.h"
-#include "bundler/names.h"
 #include "bundler/pack.h"
 #include "bundler/publish.h"
 #include "cloud/startup_script.h"
 #include "cloud/bundle_source.h"
-#include "manifest/parse.h"
-#include "manifest/validate.h"
 #include "manifest/yaml_reader.h"
+#include "bundler/input.h"
 
 namespace slurmboot {
 namespace {
@@ -28,51 +25,6 @@ struct Storage {
   ObjectStore store;
 };
 
-std::vector<Sources> load(const BundleOptions& options, Cluster& cluster,
-                          Diagnostics& diagnostics) {
-  if (options.cluster_file.empty() && options.flags.empty()) {
-    throw InputError(
-        "nothing to bundle; give --cluster, --shell, --ansible, --file or --mount, "
-        "or see bundle --help");
-  }
-  if (!options.cluster_file.empty()) {
-    try {
-      cluster = parse_cluster(read_file(options.cluster_file, kMaxYamlBytes), options.cluster_file,
-                              diagnostics);
-    } catch (const Error& error) {
-      diagnostics.error({}, error.what(), "check --cluster");
-    }
-  }
-  apply_flags(options.flags, cluster, diagnostics);
-  name_runners(cluster, diagnostics);
-  validate(cluster, diagnostics);
-  std::vector<fs::path> outputs{options.output};
-  if (!options.upload.empty()) outputs.emplace_back(options.script);
-  return collect(cluster, outputs, diagnostics);
-}
-
-/// Logs the findings, and says whether the input can be used.
-bool announce(const Diagnostics& diagnostics) {
-  for (const Diagnostic& warning : diagnostics.warnings()) log::warn("{}", warning.text());
-  for (const Diagnostic& error : diagnostics.errors()) log::error("{}", error.text());
-  return diagnostics.errors().empty();
-}
-
-Json findings_report(const Diagnostics& diagnostics) {
-  const auto listed = [](const std::vector<Diagnostic>& findings) {
-    Json list = Json::array();
-    for (const Diagnostic& finding : findings) {
-      list.push_back({{"file", finding.origin.file},
-                      {"line", finding.origin.position.line},
-                      {"column", finding.origin.position.column},
-                      {"message", finding.message},
-                      {"remedy", finding.remedy}});
-    }
-    return list;
-  };
-  return {{"errors", listed(diagnostics.errors())}, {"warnings", listed(diagnostics.warnings())}};
-}
-
 void report(const BundleOptions& options, const Json& json, const std::string& text) {
   print(options.json ? to_text(json, 2) + "\n" : text);
 }
@@ -83,19 +35,24 @@ void check_output(const BundleOptions& options, const std::string& path) {
     throw InputError("cannot write {}: its directory does not exist", path);
   }
   if (!fs::exists(path)) return;
-  if (!fs::is_regular_file(path) ||
-      (!options.cluster_file.empty() && fs::equivalent(path, options.cluster_file))) {
+  const auto is_it = [&](const std::string& input) { return !input.empty() && fs::equivalent(path, input); };
+  if (!fs::is_regular_file(path) || is_it(options.cluster_file) || is_it(options.blueprint.file) ||
+      std::ranges::any_of(options.blueprint.output_files, is_it)) {
     throw InputError(
         "will not replace {}, which is an input or not a plain file; choose another name", path);
   }
 }
 
 int check_or_build(const BundleOptions& options) {
-  Cluster cluster;
-  Diagnostics diagnostics;
-  std::vector<Sources> sources = load(options, cluster, diagnostics);
-  Json json = findings_report(diagnostics);
-  const bool usable = announce(diagnostics);
+  Input input(options);
+  Cluster& cluster = input.cluster;
+  std::vector<Sources>& sources = input.sources;
+  Json json = input.report();
+  const bool usable = input.announce();
+  if (options.command == BundleOptions::Command::kImport) {
+    report(options, json, input.cluster_file());
+    return usable ? kExitDone : kExitBadInput;
+  }
   if (!usable || options.command == BundleOptions::Command::kCheck) {
     report(options, json,
            usable ? fmt::format("ok: runners {}, nodesets {}, partitions {}\n", sources.size(),

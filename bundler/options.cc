@@ -37,9 +37,22 @@ constexpr std::array<FlagHelp, 11> kFlags{{
     {"--mount", "SERVER:/REMOTE:/LOCAL", "Mount an NFS share on every node"},
 }};
 
+CLI::Option* add_blueprint(CLI::App& app, const char* name, BlueprintOptions& options) {
+  CLI::Option* file = app.add_option(name, options.file, "A Cluster Toolkit blueprint")->type_name("FILE");
+  const auto add = [&](const char* option, auto& target, const char* operand, const char* text) {
+    app.add_option(option, target, text)->type_name(operand)->allow_extra_args(false)->needs(file);
+  };
+  add("--var", options.variables, "NAME=VALUE", "One of its variables");
+  add("--set", options.outputs, "MODULE.OUTPUT=VALUE", "A value that Terraform makes");
+  add("--outputs", options.output_files, "FILE", "Such values, from `terraform output -json`");
+  add("--waive", options.waived, "NAME", "Do without a setting that is not supported");
+  add("--module", options.module, "ID", "Take only this controller, nodeset, VM or script");
+  return file;
+}
+
 void add_inputs(CLI::App& app, BundleOptions& options) {
-  app.add_option("--cluster", options.cluster_file, "A cluster file; the options below add to it")
-      ->type_name("FILE");
+  CLI::Option* blueprint = add_blueprint(app, "--blueprint", options.blueprint);
+  app.add_option("--cluster", options.cluster_file, "A cluster file; the options below add to it")->type_name("FILE")->excludes(blueprint);
   for (const FlagHelp& flag : kFlags) {
     const auto keep = [&options, flag](const std::string& value) {
       options.flags.push_back({flag.option, value});
@@ -80,6 +93,7 @@ std::optional<BundleOptions> parse_bundle_options(int argc, const char* const* a
   add_inputs(*add_command("check", "Check the same inputs and write nothing",
                           BundleOptions::Command::kCheck),
              options);
+  add_blueprint(*add_command("import", "Print a blueprint as a cluster file", BundleOptions::Command::kImport), "BLUEPRINT,--blueprint", options.blueprint)->required();
   add_command("inspect", "Verify a bundle and list what it holds", BundleOptions::Command::kInspect)
       ->add_option("BUNDLE", options.bundles, "A file, a channel or a gs://...bundle")
       ->required()

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/text.h"
+#include "bundler/blueprint/supplied.h"
 
 namespace slurmboot {
 
@@ -13,10 +14,11 @@ struct InputFlag {
 };
 
 struct BundleOptions {
-  enum class Command { kBuild, kCheck, kInspect, kDiff };
+  enum class Command { kBuild, kCheck, kImport, kInspect, kDiff };
 
   Command command = Command::kBuild;
   std::string cluster_file;
+  BlueprintOptions blueprint;
   std::vector<InputFlag> flags;
   std::string output = "startup.bundle";
   std::string upload;

@@ -18,6 +18,8 @@ struct Instance {
   std::string address;
   std::string subnet_mask;
   std::map<std::string, std::string> attributes;
+  /// Of every network interface.
+  Strings addresses;
 
   /// Empty when absent.
   std::string attribute(const std::string& key) const;

@@ -207,6 +207,7 @@ struct Controller {
   Strings allowed_networks;
   Settings slurm_conf;
   Settings cgroup_conf;
+  Settings slurmdbd_conf;
   std::vector<Hook> hooks;
   int retry_failed_after = 300;
   Origin origin;

@@ -44,6 +44,14 @@ void Diagnostics::warn(const Origin& origin, std::string message, std::string re
   add(warnings_, {{origin.file, origin.position}, std::move(message), std::move(remedy)});
 }
 
+void Diagnostics::adopt(const Diagnostics& other, const std::function<bool(const Diagnostic&)>& is_wanted) {
+  for (const auto list : {&Diagnostics::errors_, &Diagnostics::warnings_}) {
+    for (const Diagnostic& finding : other.*list) {
+      if (!is_wanted || is_wanted(finding)) add(this->*list, finding);
+    }
+  }
+}
+
 void Diagnostics::add(std::vector<Diagnostic>& list, Diagnostic diagnostic) {
   // An alias, or a list that many nodesets inherit, is checked once for each use.
   if (seen_.insert(diagnostic.text()).second) list.push_back(std::move(diagnostic));

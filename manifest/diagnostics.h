@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -38,6 +39,9 @@ class Diagnostics {
  public:
   void error(const Origin& origin, std::string message, std::string remedy);
   void warn(const Origin& origin, std::string message, std::string remedy);
+
+  /// Adds those of another's findings that `is_wanted` accepts.
+  void adopt(const Diagnostics& other, const std::function<bool(const Diagnostic&)>& is_wanted = {});
 
   const std::vector<Diagnostic>& errors() const { return errors_; }
   const std::vector<Diagnostic>& warnings() const { return warnings_; }

@@ -61,11 +61,9 @@ void Fields::read(const std::string& key, std::string& target) {
 }
 
 void Fields::read(const std::string& key, bool& target) {
-  const std::string word = lower_case(trim(text(key).value_or("")));
-  if (word == "true" || word == "yes" || word == "on") {
-    target = true;
-  } else if (word == "false" || word == "no" || word == "off") {
-    target = false;
+  const std::string word = trim(text(key).value_or(""));
+  if (const auto truth = parse_boolean(word)) {
+    target = *truth;
   } else if (!word.empty()) {
     error(key, key + " is neither true nor false", "write one of the two");
   }

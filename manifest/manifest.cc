@@ -52,7 +52,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ControllerHost, name, address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hook, kind, filename, content)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Controller, hosts, scope, cloudsql_secret, state_disk,
                                    enable_accounting, enable_default_mounts, enable_slurm_auth,
-                                   auth_key_file, allowed_networks, slurm_conf, cgroup_conf, hooks, retry_failed_after)
+                                   auth_key_file, allowed_networks, slurm_conf, cgroup_conf, hooks, retry_failed_after, slurmdbd_conf)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoginGroup, group_name, scope)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Cluster, name, install_ansible, all, compute, login, login_nodes,
                                    foreign_controller, controller, nodesets, partitions)

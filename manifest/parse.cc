@@ -2,6 +2,7 @@
 
 #include "manifest/parse_scope.h"
 #include "manifest/parse_nodeset.h"
+#include "manifest/built_in.h"
 
 namespace slurmboot {
 namespace {
@@ -88,6 +89,10 @@ Controller parse_controller(Fields& top) {
   read("allowed_networks", controller.allowed_networks);
   read("slurm_conf", controller.slurm_conf);
   read("cgroup_conf", controller.cgroup_conf);
+  read("slurmdbd_conf", controller.slurmdbd_conf);
+  bool has_external_hooks = false;
+  read("enable_external_prolog_epilog", has_external_hooks);
+  if (has_external_hooks) controller.hooks = {external_hook("prolog"), external_hook("epilog")};
   for (const std::string kind : kHookKinds)
     parse_hooks(holder(kind + "_scripts"), kind, controller);
   return controller;
@@ -116,12 +121,16 @@ Cluster parse_cluster(std::string bytes, const std::string& file, Diagnostics& d
     diagnostics.error({file}, "the file is empty, and nodes would drop all their files and mounts",
                       "if you mean that, write runners: []");
   }
+  return parse_cluster(root, file, diagnostics);
+}
+
+Cluster parse_cluster(const Yaml& root, const std::string& file, Diagnostics& diagnostics) {
   Fields top(root, "a cluster file", file, diagnostics);
   Cluster cluster{.origin = top.origin()};
   top.read("name", cluster.name);
   top.read("install_ansible", cluster.install_ansible);
   cluster.all = {parse_mounts(top), parse_runners(top, "runners", "runners")};
-  cluster.compute.runners = parse_runners(top, "compute_startup_script", "compute_startup_script");
+  cluster.compute = {parse_mounts(top, "compute_network_storage"), parse_runners(top, "compute_startup_script", "compute_startup_script")};
   Fields login = top.nested(top.get("login"), "login");
   cluster.login = parse_scope(login, "login");
   for (const Yaml& item : top.list("login_nodes")) {

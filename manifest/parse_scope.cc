@@ -1,7 +1,10 @@
 #include "manifest/parse_scope.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "manifest/shell_words.h"
+#include "manifest/built_in.h"
 
 namespace slurmboot {
 namespace {
@@ -9,12 +12,10 @@ namespace {
 using Kind = YamlNode::Kind;
 
 template <typename Enum>
-std::optional<Enum> read_choice(Fields& fields, const std::string& key,
-                                const std::map<std::string, Enum>& aliases = {}) {
+std::optional<Enum> read_choice(Fields& fields, const std::string& key) {
   std::string word;
   fields.read(key, word);
-  if (const auto alias = aliases.find(lower_case(word)); alias != aliases.end())
-    return alias->second;
+  
   const auto choice = from_name<Enum>(word);
   if (!choice && !word.empty())
     fields.error(key, "unknown " + key, suggest(word, names_of(Enum{})));
@@ -36,43 +37,41 @@ Strings read_args(Fields& fields) {
   return words;
 }
 
-/// Always octal, as chmod reads it, whether or not YAML would take it for a decimal number.
-std::optional<int> read_mode(Fields& fields) {
-  std::string digits;
-  fields.read("mode", digits);
-  if (digits.empty()) return std::nullopt;
-  const auto mode = parse_number<int>(digits.starts_with("0o") ? digits.substr(2) : digits, 8);
-  if (mode && *mode >= 0 && *mode <= 07777) return mode;
-  fields.error("mode", "mode must be octal, as for chmod", "write it like 0644");
-  return std::nullopt;
-}
-
-Runner parse_runner(Fields& fields) {
-  Runner runner{.origin = fields.origin()};
-  const auto type = read_choice<RunnerType>(
-      fields, "type", {{"ansible", RunnerType::kAnsible}, {"file", RunnerType::kData}});
-  if (!fields.get("type")) {
+Runner parse_own_runner(Fields& fields, const std::string& word) {
+  const std::map<std::string, RunnerType> aliases{{"ansible", RunnerType::kAnsible}, {"file", RunnerType::kData}};
+  const auto type = aliases.contains(word) ? aliases.at(word) : from_name<RunnerType>(word);
+  if (word.empty()) {
     fields.error("type", "this runner has no type", "add type: shell, ansible-local or data");
+  } else if (!type) {
+    Strings types = names_of(RunnerType{});
+    std::ranges::move(built_in_names(), std::back_inserter(types));
+    fields.error("type", "unknown type", suggest(word, types));
   }
-  runner.type = type.value_or(RunnerType::kShell);
-  fields.read("name", runner.name);
+  Runner runner{.type = type.value_or(RunnerType::kShell)};
   fields.read("source", runner.input.source);
   runner.input.content = fields.text("content");
   fields.read("with", runner.input.with);
   fields.read("destination", runner.destination);
   runner.args = read_args(fields);
-  runner.run = read_choice<RunPolicy>(fields, "run");
+  runner.mode = read_mode(fields, "mode");
+  fields.read("owner", runner.owner);
+  fields.read("group", runner.group);
+  runner.input.source = beside(fields.origin(), runner.input.source);
+  for (std::string& path : runner.input.with) path = beside(fields.origin(), path);
+  return runner;
+}
+
+Runner parse_runner(Fields& fields) {
+  const std::string type = lower_case(trim(fields.text("type").value_or("")));
+  Runner runner = find_name(type, built_in_names()) ? parse_built_in(type, fields) : parse_own_runner(fields, type);
+  runner.origin = fields.origin();
+  fields.read("name", runner.name);
+  if (const auto policy = read_choice<RunPolicy>(fields, "run")) runner.run = policy;
   runner.phase = read_choice<Phase>(fields, "phase").value_or(runner.phase);
   fields.read("timeout", runner.timeout);
   fields.read("retries", runner.retries);
   fields.read("optional", runner.optional);
   fields.read("reboot", runner.reboot);
-  runner.mode = read_mode(fields);
-  fields.read("owner", runner.owner);
-  fields.read("group", runner.group);
-
-  runner.input.source = beside(runner.origin, runner.input.source);
-  for (std::string& path : runner.input.with) path = beside(runner.origin, path);
   return runner;
 }
 
@@ -128,9 +127,9 @@ std::vector<Runner> parse_runners(Fields& parent, const std::string& key,
   return runners;
 }
 
-std::vector<Mount> parse_mounts(Fields& parent) {
+std::vector<Mount> parse_mounts(Fields& parent, const std::string& key) {
   std::vector<Mount> mounts;
-  for (const Yaml& item : parent.list("network_storage")) {
+  for (const Yaml& item : parent.list(key)) {
     Fields fields = parent.nested(item, "a network_storage entry");
     mounts.push_back(parse_mount(fields));
   }
@@ -139,6 +138,16 @@ std::vector<Mount> parse_mounts(Fields& parent) {
 
 Scope parse_scope(Fields& parent, const std::string& owner) {
   return {parse_mounts(parent), parse_runners(parent, "startup_script", owner + ".startup_script")};
+}
+
+std::optional<int> read_mode(Fields& fields, const std::string& key) {
+  std::string digits;
+  fields.read(key, digits);
+  if (digits.empty()) return std::nullopt;
+  const auto mode = parse_number<int>(digits.starts_with("0o") ? digits.substr(2) : digits, 8);
+  if (mode && *mode >= 0 && *mode <= 07777) return mode;
+  fields.error(key, key + " must be octal, as for chmod", "write it like 0644");
+  return std::nullopt;
 }
 
 std::string beside(const Origin& origin, const std::string& path) {

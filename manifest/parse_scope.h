@@ -11,7 +11,10 @@ namespace slurmboot {
 std::vector<Runner> parse_runners(Fields& parent, const std::string& key,
                                   const std::string& text_name);
 
-std::vector<Mount> parse_mounts(Fields& parent);
+std::vector<Mount> parse_mounts(Fields& parent, const std::string& key = "network_storage");
+
+/// Always octal, as chmod reads it, whether or not YAML would take it for a decimal number.
+std::optional<int> read_mode(Fields& fields, const std::string& key);
 
 /// `network_storage` and `startup_script`.
 Scope parse_scope(Fields& parent, const std::string& owner);

@@ -113,6 +113,8 @@ void validate_controller(const Cluster& cluster, const Controller& controller,
                     diagnostics);
   validate_settings(controller.cgroup_conf, controller.origin.at("cgroup_conf"), {"include"},
                     diagnostics);
+  validate_settings(controller.slurmdbd_conf, controller.origin.at("slurmdbd_conf"),
+                    {"include", "authtype", "dbdhost", "dbdaddr", "dbdbackuphost", "dbdport", "slurmuser", "storagetype", "storagehost", "storageport", "storageuser", "storageloc"}, diagnostics);
   std::set<std::string> hooks;
   for (const Hook& hook : controller.hooks) {
     if (!is_word(hook.filename, "._-") || hook.filename.starts_with('.') ||

@@ -196,6 +196,13 @@ std::string remedy_for(const std::string& text, Position position) {
 
 }  // namespace
 
+std::optional<bool> parse_boolean(std::string_view text) {
+  const std::string word = lower_case(trim(text));
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  return std::nullopt;
+}
+
 Yaml read_yaml(std::string bytes, const std::string& file, RepeatedKeys repeated,
                Diagnostics& diagnostics) {
   std::string text = plain_text(std::move(bytes));

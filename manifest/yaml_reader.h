@@ -21,7 +21,8 @@ struct YamlField {
 
 /// A YAML value with aliases and `<<` expanded. Scalars stay text: their reader knows their type.
 struct YamlNode {
-  enum class Kind { kNull, kScalar, kList, kMap };
+  /// Only the evaluation of a blueprint makes unknown values.
+  enum class Kind { kNull, kScalar, kList, kMap, kUnknown };
 
   Kind kind = Kind::kNull;
   Position position;
@@ -31,6 +32,9 @@ struct YamlNode {
   /// A scalar that was written without quotes.
   bool is_plain = false;
 };
+
+/// true, yes or on; false, no or off; in any letter case.
+std::optional<bool> parse_boolean(std::string_view text);
 
 /// Ansible only warns of a repeated key, so a playbook may have one.
 enum class RepeatedKeys { kRefuse, kAllow };

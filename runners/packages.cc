@@ -35,14 +35,17 @@ ExitStatus run_when_unlocked(Command command, Strings argv, const RetryPolicy& p
 
 void install_package(const Package& package, const Command& like, const Notify& notify) {
   const RetryPolicy policy{deadline_after(like.timeout), Seconds(2), notify};
-  Strings install{"dnf", "install", "-y", package.rpm};
+  Strings install{"dnf", "install", "-y"};
+  std::string names = package.rpm;
   if (find_program("apt-get")) {
     // One broken repository fails the update; whether that matters shows in the install.
     run_when_unlocked(like, {"apt-get", "update"}, policy);
-    install = {"apt-get", "install", "-y", "--no-install-recommends", package.deb};
+    install = {"apt-get", "install", "-y", "--no-install-recommends"};
+    names = package.deb;
   } else if (!find_program("dnf")) {
     throw Error("this node has neither apt-get nor dnf");
   }
+  for (const std::string& name : split(names, " ")) install.push_back(name);
   const ExitStatus status = run_when_unlocked(like, install, policy);
   if (!status.ok()) throw Error("`{}` {}", join(install, " "), status.describe());
 }

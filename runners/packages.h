@@ -5,6 +5,7 @@
 
 namespace slurmboot {
 
+/// Each may be several names, with spaces between them.
 struct Package {
   std::string deb;
   std::string rpm;

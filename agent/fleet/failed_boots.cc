@@ -10,7 +10,7 @@ std::optional<Reason> failure_of(Fleet& fleet, const SlurmNode& node) {
   if (const auto reason = Reason::parse(node.reason)) {
     return reason->bundle.empty() || reason->step() == reason->text ? std::nullopt : reason;
   }
-  if (!node.reason.starts_with(kTimeoutReason)) return std::nullopt;
+  if (!has_timed_out(node)) return std::nullopt;
   const std::string& bundle = fleet.current_bundle();
   return Reason{"ResumeTimeout: no word from the node", bundle.empty() ? fleet.file.manifest.digest.substr(0, 12) : bundle};
 }

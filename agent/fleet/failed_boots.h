@@ -5,8 +5,6 @@
 /// Counting failed boots, so that a bad bundle does not create and delete VMs for ever.
 namespace slurmboot {
 
-/// The reason that Slurm gives a node which did not register in time.
-inline constexpr std::string_view kTimeoutReason = "ResumeTimeout reached";
 
 /// For nodes that are being suspended: counts those whose boot failed or timed out, and chooses the
 /// VM to keep for inspection.

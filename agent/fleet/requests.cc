@@ -72,7 +72,7 @@ Json instances_request(Fleet& fleet, const Nodeset& nodeset, const Strings& node
   Json properties{{"labels", given.value("labels", Json::object())}, {"scheduling", given.value("scheduling", Json::object())}};
   // The node's shape follows these two, so its VM must.
   if (!nodeset.machine_type.empty()) properties["machineType"] = nodeset.machine_type;
-  if (nodeset.threads_per_core > 0) {
+  if (nodeset.threads_per_core > 0 && has_smt(properties.value("machineType", given.value("machineType", "")))) {
     properties["advancedMachineFeatures"] = given.value("advancedMachineFeatures", Json::object());
     properties["advancedMachineFeatures"]["threadsPerCore"] = nodeset.threads_per_core;
   }

@@ -13,10 +13,11 @@ namespace {
 constexpr const char* kPreempted = "preempted";
 constexpr const char* kVanished = "its VM is gone";
 
-/// Whether a reason is ours, or one that Slurm gives a node whose VM is lost; not an admin's.
-bool is_automatic(const std::string& reason) {
+/// Whether its reason is ours, or one that Slurm gives a node whose VM is lost; not an admin's.
+bool has_automatic_reason(const SlurmNode& node) {
+  const std::string& reason = node.reason;
   return Reason::parse(reason) || reason.starts_with(kDrainPrefix) || reason.starts_with(kAbsentReason) ||
-         reason.starts_with(kTimeoutReason) || reason.starts_with("Not responding");
+         has_timed_out(node) || (reason.ends_with("Not responding") && !node.is("DRAIN"));
 }
 
 class Sync {
@@ -37,9 +38,9 @@ class Sync {
     lose(confirmed_missing(), kVanished);
     fleet_.record({"marked down", stopped_, "its VM is stopped"});
     mark_down(fleet_.control, stopped_, {"its VM is stopped"});
-    change("powered down", idle_, "State=POWER_DOWN");
-    change("returned to service", recovered_, "State=RESUME");
-    change("powered up", static_, "State=POWER_UP");
+    change("powered down", idle_, {"State=POWER_DOWN"});
+    change("returned to service", recovered_, {"State=RESUME", "Reason=none"});
+    change("powered up", static_, {"State=POWER_UP"});
     if (inventory_.is_complete() && !nodes_.empty()) remove_orphans();
   }
 
@@ -67,10 +68,10 @@ class Sync {
   }
 
   bool may_return(const SlurmNode& node, const Nodeset& nodeset) {
-    if (!is_automatic(node.reason) || fleet_.obstacle_to(nodeset) != nullptr) return false;
+    if (node.is("POWER_DOWN") || !has_automatic_reason(node) || fleet_.obstacle_to(nodeset) != nullptr) return false;
     const auto reason = Reason::parse(node.reason);
     int pause = fleet_.cluster().controller->retry_failed_after;
-    if (!reason) return !node.reason.starts_with(kTimeoutReason) || now_ - node.reason_time >= pause;
+    if (!reason) return !has_timed_out(node) || now_ - node.reason_time >= pause;
     if (patience_ == Patience::kNone || reason->text == kPreempted || reason->text == kVanished) return true;
     if (!reason->bundle.empty()) {
       if (!fleet_.current_bundle().empty() && fleet_.current_bundle() != reason->bundle) return true;
@@ -114,17 +115,16 @@ class Sync {
   void lose(const Strings& names, const char* why) {
     Strings ours = names;
     std::erase_if(ours, [&](const std::string& name) {
-      const std::string& reason = nodes_.at(name).reason;
-      return !reason.empty() && !is_automatic(reason);
+      return !nodes_.at(name).reason.empty() && !has_automatic_reason(nodes_.at(name));
     });
     fleet_.record({"lost", names, why});
     mark_down(fleet_.control, ours, {why});
     power_down(fleet_.control, names);
   }
 
-  void change(const char* what, const Strings& names, const char* state) {
+  void change(const char* what, const Strings& names, const Strings& changes) {
     fleet_.record({what, names});
-    fleet_.control.try_update(names, {state});
+    fleet_.control.try_update(names, changes);
   }
 
   bool has_no_node(const OwnVm& vm) const {

@@ -147,6 +147,11 @@ std::string slurmdbd_conf(const Controller& controller, const std::string& clust
          assignment("StorageUser", database->user), assignment("StoragePass", database->password),
          assignment("StorageLoc", database->name)});
   }
+  for (const auto& [name, value] : controller.slurmdbd_conf) {
+    const std::string start = lower_case(name) + "=";
+    std::erase_if(lines, [&](const std::string& line) { return lower_case(line).starts_with(start); });
+    if (value && !value->empty()) lines.push_back(assignment(name, *value));
+  }
   return join(lines, "\n") + "\n";
 }
 

@@ -54,7 +54,8 @@ SlurmNodes parse_nodes(std::string_view text) {
     line.remove_prefix(std::min(line.size(), line.find_first_not_of(' ')));
     // These three hold free text, each on a line of its own.
     if (line.starts_with("Reason=")) {
-      read_reason(*node, line.substr(7));
+      // Slurm 24.11 keeps the reason of a node that was powered down when it returned to service.
+      if (node->is("DOWN") || node->is("DRAIN") || node->is("FAIL")) read_reason(*node, line.substr(7));
     } else if (line.starts_with("Comment=")) {
       node->comment = trim(line.substr(8));
     } else if (!line.starts_with("Extra=")) {
@@ -112,11 +113,17 @@ SlurmNode Control::node(const std::string& name) const {
   return found.at(name);
 }
 
-void Control::update(const Strings& names, const Strings& changes) const {
-  // Scattered names must still fit one argument, which is 128 KiB at most.
+std::vector<Strings> in_parts(const Strings& names) {
   constexpr size_t kMostNames = 5000;
-  for (size_t first = 0; first < names.size(); first += kMostNames) {
-    const Strings part(names.data() + first, names.data() + std::min(names.size(), first + kMostNames));
+  std::vector<Strings> parts;
+  for (const std::string& name : names) {
+    (parts.empty() || parts.back().size() == kMostNames ? parts.emplace_back() : parts.back()).push_back(name);
+  }
+  return parts;
+}
+
+void Control::update(const Strings& names, const Strings& changes) const {
+  for (const Strings& part : in_parts(names)) {
     Strings argv{"scontrol", "update", "NodeName=" + compress_hosts(part)};
     argv.insert(argv.end(), changes.begin(), changes.end());
     must(argv);

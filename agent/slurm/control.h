@@ -73,6 +73,9 @@ class Control {
   std::string conf_server_;
 };
 
+/// Parts whose host lists fit one argument of a command, however scattered the names.
+std::vector<Strings> in_parts(const Strings& names);
+
 /// Throws TransientError unless something accepts connections there.
 void require_listener(const std::string& host, const std::string& port);
 

@@ -31,6 +31,16 @@ void mark_down(const Control& control, const Strings& names, const Reason& reaso
   control.update(names, {"State=DOWN", "Reason=" + reason.written()});
 }
 
-void power_down(const Control& control, const Strings& names) { control.update(names, {"State=POWER_DOWN_FORCE"}); }
+void power_down(const Control& control, const Strings& names) {
+  // Until its power-save loop comes round, Slurm may ping the nodes, and from 24.11 it stalls for
+  // 10 s on each name that does not resolve. A node's next registration sets its address again.
+  for (const Strings& part : in_parts(names)) {
+    control.update(part, {"NodeAddr=" + join(Strings(part.size(), "127.0.0.1"), ","), "State=POWER_DOWN_FORCE"});
+  }
+}
+
+bool has_timed_out(const SlurmNode& node) {
+  return !node.is("DRAIN") && node.reason.ends_with("ResumeTimeout reached");
+}
 
 }  // namespace slurmboot

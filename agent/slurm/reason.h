@@ -27,6 +27,9 @@ struct Reason {
   std::string written() const;
 };
 
+/// Whether Slurm marked it down because it did not register in time.
+bool has_timed_out(const SlurmNode& node);
+
 /// Marks the nodes down, which requeues their jobs.
 void mark_down(const Control& control, const Strings& names, const Reason& reason);
 

@@ -49,7 +49,7 @@ Settings layout(int sockets, int cores, int threads, int memory) {
 
 Settings derive(const Nodeset& nodeset, const Machine& machine) {
   const std::string family = machine.type.substr(0, machine.type.find('-'));
-  const bool has_smt = machine.vcpus > 1 && !find_name(family, {"t2a", "t2d", "h3", "c4a", "h4d"});
+  const bool has_smt = machine.vcpus > 1 && slurmboot::has_smt(machine.type);
   const int asked =
       nodeset.threads_per_core > 0 ? nodeset.threads_per_core : machine.threads_per_core;
   const int cores =
@@ -138,6 +138,10 @@ Machines Machines::look_up(const Context& context, const Machines& known) {
     }
   });
   return machines;
+}
+
+bool has_smt(const std::string& machine_type) {
+  return !find_name(machine_type.substr(0, machine_type.find('-')), {"t2a", "t2d", "h3", "c4a", "h4d"});
 }
 
 int slice_hosts(const Nodeset& nodeset, const Machine* machine) {

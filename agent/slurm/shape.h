@@ -27,6 +27,9 @@ class Machines {
 /// Whether the nodeset's shape takes a look-up, rather than being written out.
 bool needs_machine(const Nodeset& nodeset);
 
+/// Whether machines of this type can have two threads on a core.
+bool has_smt(const std::string& machine_type);
+
 /// The nodes that come and go together: the VMs of a TPU slice, else one. `machine` may be null
 /// unless `needs_machine`.
 int slice_hosts(const Nodeset& nodeset, const Machine* machine);

@@ -18,6 +18,8 @@ class Instance:
     address: str
     attributes: dict
     account: str = "node-account"
+    other_addresses: tuple = ()
+    is_preempted: bool = False
     id: int = field(default_factory=lambda: next(_ids))
 
     def tree(self):
@@ -27,8 +29,8 @@ class Instance:
             "id": self.id,
             "machineType": f"projects/{PROJECT_NUMBER}/machineTypes/n2-standard-2",
             "name": self.name,
-            "networkInterfaces": [{"ip": self.address, "subnetmask": "255.255.255.0"}],
-            "preempted": "FALSE",
+            "networkInterfaces": [{"ip": ip, "subnetmask": "255.255.255.0"} for ip in (self.address, *self.other_addresses)],
+            "preempted": str(self.is_preempted).upper(),
             "serviceAccounts": {"default": {"email": self.account, "aliases": ["default"]}},
             "zone": f"projects/{PROJECT_NUMBER}/zones/{ZONE}",
         }

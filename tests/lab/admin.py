@@ -34,12 +34,12 @@ class Admin:
         put(self.directory, name, content, mode)
         return self.directory / name
 
-    def bundle(self, *arguments, status=0, **environment):
+    def bundle(self, *arguments, status=0, directory=None, **environment):
         """A variable given as None is unset."""
         merged = {**self.environment, **environment}
         done = subprocess.run(
             [PROGRAMS / "bundle", *arguments],
-            cwd=self.directory,
+            cwd=directory or self.directory,
             env={key: value for key, value in merged.items() if value is not None},
             capture_output=True,
             errors="replace",

@@ -4,6 +4,8 @@ import sys
 import textwrap
 from pathlib import Path
 
+import yaml
+
 from .admin import PROJECT
 from .lab import Lab
 from .rehearsal import Rehearsal
@@ -33,6 +35,14 @@ def run_jobs(rehearsal):
     return printed
 
 
+def as_cluster_file(lab, file, options=(), directory=None):
+    """The file itself, unless it is a blueprint."""
+    if "deployment_groups" not in (yaml.safe_load(file.read_bytes()) or {}):
+        return file
+    imported = lab.admin.bundle("import", file, *options, directory=directory).stdout
+    return lab.admin.write("imported.yaml", imported.encode())
+
+
 def demo(lab, cluster_file):
     rehearsal = Rehearsal(lab, cluster_file)
     rehearsal.provide_database()
@@ -60,7 +70,8 @@ def demo(lab, cluster_file):
 
 if __name__ == "__main__":
     try:
-        demo(Lab(), Path(sys.argv[1]))
+        made = Lab()
+        demo(made, as_cluster_file(made, Path(sys.argv[1]), sys.argv[3:], sys.argv[2]))
     except AssertionError as failure:
         sys.exit(f"\nThe demo failed: {failure}")
     except KeyboardInterrupt:

@@ -10,7 +10,7 @@ CACHE = Path("/var/cache/slurmboot-lab")
 PACKAGES = """systemd systemd-sysv dbus udev kmod iproute2 procps curl time strace e2fsprogs munge
     slurmd slurmctld slurmdbd slurmrestd slurm-client slurm-wlm-jwt-plugin mariadb-server
     nfs-common nfs-kernel-server ansible-core""".split()
-EXTRA_PACKAGES = {"bookworm": ["linux-image-cloud-amd64", "podman", "crun"], "trixie": ["sackd"]}
+EXTRA_PACKAGES = {"bookworm": ["linux-image-cloud-amd64", "podman", "crun", "mdadm", "openssh-client"], "trixie": ["sackd"]}
 
 DISABLED = """munge slurmd slurmctld slurmdbd slurmrestd sackd mariadb nfs-server podman
     podman.socket podman-restart podman-auto-update podman-auto-update.timer""".split()

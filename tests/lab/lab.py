@@ -123,10 +123,10 @@ class Lab:
             (self.shared / "servers" / alias).symlink_to(f"../roots/{name}")
         return node
 
-    def vm(self, name, role=None, spare_disk=False, **attributes):
+    def vm(self, name, role=None, spare_disks=0, **attributes):
         """Made, and not yet up. It knows the names of the nodes that are made before it boots."""
         address, instance = self._enrol(name, role, attributes)
-        node = VirtualMachine(self, name, address, instance, spare_disk)
+        node = VirtualMachine(self, name, address, instance, spare_disks)
         self.nodes.append(node)
         host("ip", "tuntap", "add", self.link_of(node), "mode", "tap")
         host("ip", "link", "set", self.link_of(node), "up", "master", self._bridge)

@@ -47,6 +47,7 @@ class Rehearsal:
         )["cluster"]
         self.name = self.cluster["name"] or "hpc"
         self.controller = self.cluster["controller"]
+        self.computes, self.counts, self._gpus = {}, {}, {}  # by nodeset
         self.suspend_time = None  # for every partition, if set
         hosts = (self.controller or {}).get("hosts") or [{"name": f"{self.name}-controller"}]
         self.controllers = [
@@ -57,7 +58,6 @@ class Rehearsal:
             self.node(f"{self.name}-{group}-001", "login", slurm_login_group=group)
             for group in groups
         ]
-        self.computes, self.counts, self._gpus = {}, {}, {}  # by nodeset
         for nodeset in self.cluster["nodesets"] or [{"name": "nodes"}]:
             count = nodeset.get("node_count_static", 0) + nodeset.get("node_count_dynamic_max", 0)
             count = count if self.controller and not nodeset.get("feature") else compute_nodes

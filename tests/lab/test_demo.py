@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 from lab.admin import PROJECT
-from lab.demo import EXAMPLE, demo
+from lab.demo import EXAMPLE, as_cluster_file, demo
 from lab.machine import wait_until
 from lab.rehearsal import Rehearsal
-from slurm import only_old, srun
+from slurm import only_new, only_old, srun
 from spec import counted, nfs, small_cluster
 
 
@@ -71,6 +71,24 @@ def test_a_job_on_an_empty_cluster_gets_nodes_which_are_deleted_after_it(lab, ex
     login.wait_for(f"sacct -Xno NodeList%20,State | grep -F {nodes} | grep COMPLETED")
     wait_until(lambda: not lab.cloud.compute.instances and not lab.cloud.tpu.nodes)
     assert lab.hardware.nodes == {} and len(lab.hardware.created) == (2 if example == "ha" else 1)
+
+
+@only_new
+def test_a_blueprint_boots_and_runs_a_job_between_the_sites_own_hooks(lab):
+    blueprint = PROJECT / "examples/blueprint/blueprint.yaml"
+    options = ["--set", "home.network_storage.server_ip=10.0.0.2"]
+    rehearsal = Rehearsal(lab, as_cluster_file(lab, blueprint, options))
+    rehearsal.publish()
+    controller, login = (node.settled() for node in lab.launch(*rehearsal.nodes))
+    for folder in ("prolog_slurmd", "partition-main-prolog_slurmd", "partition-x-prolog_slurmd"):
+        script = f"#!/bin/sh\necho {folder} >>/etc/tuned\n"
+        controller.put(f"/opt/apps/adm/slurm/{folder}.d/a.prolog_slurmd", script, 0o755)
+    assert srun(login, "cat /etc/tuned").splitlines() == [
+        "hpc-cpunodes-0 is in us-central1-a",
+        "prolog_slurmd",
+        "partition-main-prolog_slurmd",
+    ]
+    assert "500 sec" in login.out("scontrol show config | grep UnkillableStepTimeout")
 
 
 def test_a_gpu_gets_its_share_of_cpus_unless_the_job_says_otherwise(lab):

@@ -42,7 +42,7 @@ class VirtualMachine(Machine):
     patience = 600
     longest_pause = 2  # each probe costs an emulated guest a good part of a second
 
-    def __init__(self, lab, name, address, instance, spare_disk):
+    def __init__(self, lab, name, address, instance, spare_disks):
         self.lab, self.name, self.address, self.instance = lab, name, address, instance
         self.directory = lab.directory / name
         self.directory.mkdir()
@@ -50,12 +50,12 @@ class VirtualMachine(Machine):
         self.disks = [self.directory / "disk.qcow2"]
         create = ["qemu-img", "create", "-q", "-f", "qcow2"]
         host(*create, "-F", "raw", "-b", disk_image(), self.disks[0])
-        if spare_disk:
-            self.disks.append(self.directory / "spare.qcow2")
-            host(*create, self.disks[1], "256M")
+        for number in range(spare_disks):
+            self.disks.append(self.directory / f"spare{number}.qcow2")
+            host(*create, self.disks[-1], "256M")
 
     def boot(self):
-        """Does not wait. A spare disk is /dev/vdb."""
+        """Does not wait. Spare disks are /dev/vdb onwards."""
         boot = image.root_tree() / "boot"
         variables = {
             "LAB_NAME": self.name,

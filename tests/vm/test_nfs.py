@@ -14,7 +14,7 @@ def test_a_cluster_on_real_nfs_survives_a_reboot_and_an_outage(lab):
     }
     controller_keys = {"state_disk": {"device": "/dev/vdb"}}
     lab.admin.publish(small_cluster(controller_keys, **keys))
-    controller, compute = lab.vm("hpc-controller", "controller", spare_disk=True), lab.vm(
+    controller, compute = lab.vm("hpc-controller", "controller", spare_disks=1), lab.vm(
         "hpc-cpu-0", "compute"
     )
     for node in lab.launch(controller, compute):
@@ -92,7 +92,7 @@ def test_a_power_cut_loses_nothing_that_was_recorded_as_done(lab):
             counted("last"),
         ]
     )
-    node = lab.vm("vm", spare_disk=True)
+    node = lab.vm("vm", spare_disks=1)
     lab.launch(node).wait_for("pgrep -fx 'sleep 900'")
     node.run("touch /again; sync /again /")  # these two only: the rest stays in the page cache
     node.kill()
