@@ -72,12 +72,16 @@ class Application {
     const Step& step = steps_[index];
     const auto show = [&](const std::string& waiting_for) {
       board_.update([&](Status& status) {
-        status.steps[first_row_ + index] = {
-            step.name, "running", 0,
-            waiting_for.empty() ? std::nullopt : std::optional(log::redact(waiting_for)),
-            row.reason};
+        StepStatus& shown = status.steps[first_row_ + index];
+        shown = {.name = step.name, .result = "running", .reason = row.reason, .started = row.started, .tail = shown.tail};
+        if (!waiting_for.empty()) shown.error = log::redact(waiting_for);
       });
     };
+    const auto show_output = [&](const std::string& tail) {
+      row.tail = tail;
+      board_.update([&](Status& status) { status.steps[first_row_ + index].tail = tail; });
+    };
+    row.started = wall_time();
     std::optional<StepLog> step_log;
     try {
       if (interrupted()) throw Interrupted();
@@ -86,7 +90,7 @@ class Application {
       Effect effect = Effect::kUnchanged;
       if (!row.reason.empty()) {
         log::info("{}: {}", step.name, row.reason);
-        effect = step.action(step_log.emplace(log_directory_, step.name, show));
+        effect = step.action(step_log.emplace(log_directory_, step.name, show, show_output));
       }
       row.result = effect == Effect::kUnchanged ? "unchanged" : "changed";
       if (effect != Effect::kReboot) return "";

@@ -20,6 +20,8 @@ struct Context {
   Paths paths;
   std::string source;
   std::string boot;
+  /// The public key that is pinned; empty if there is none.
+  std::string signing_key;
 
   const Cluster& cluster() const { return manifest.cluster; }
   Role role() const { return node.audience.role; }

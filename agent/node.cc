@@ -67,6 +67,14 @@ Instance local_instance() {
           .name = name.substr(0, name.find('.'))};
 }
 
+std::string slurm_name_of(const Instance& instance) {
+  try {
+    return instance.attribute("slurm_names").empty() ? instance.name : tpu_name(instance);
+  } catch (const InputError&) {
+    return instance.name;
+  }
+}
+
 Node identify(const Instance& instance, const AgentOptions& options, const Cluster& cluster) {
   const std::string told_cluster = instance.attribute("slurm_cluster_name");
   Node node{.instance = instance,

@@ -18,6 +18,9 @@ struct Node {
 /// What stands in for metadata off the cloud: the host name and the machine id.
 Instance local_instance();
 
+/// Its name in Slurm, as far as metadata tells.
+std::string slurm_name_of(const Instance& instance);
+
 /// Throws InputError if the bundle is not for this node.
 Node identify(const Instance& instance, const AgentOptions& options, const Cluster& cluster);
 

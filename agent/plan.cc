@@ -7,6 +7,8 @@
 #include "agent/slurm/node_health.h"
 #include "agent/state.h"
 #include "agent/systemd.h"
+#include "base/log.h"
+#include "agent/standing_units.h"
 
 namespace slurmboot {
 namespace {
@@ -47,6 +49,7 @@ NodePlan::NodePlan(const Context& context) {
         "would not come back into Slurm; do that work in the image",
         (*rebooting)->name);
   }
+  if (wants_standing_units(context) && !has_systemd()) log::warn("without systemd, this node neither follows the channel nor notices preemption");
   if (context.owns_slurm()) {
     refuse_second_owner(context);
   } else if (read_node_journal().value("meta", "slurm-owner") == context.paths.key) {
@@ -64,7 +67,9 @@ NodePlan::NodePlan(const Context& context) {
   if (context.owns_slurm()) slurm_ = std::make_unique<Slurm>(context);
   mounts_ = std::make_unique<Mounts>(context, slurm_ ? slurm_->mounts() : plain_mounts(context));
   runners_ = std::make_unique<RunnerPlan>(context, *mounts_);
-  if (slurm_ || (rebooting != runners.end() && has_systemd())) plan_.then(unit_step(context));
+  if (slurm_ || ((rebooting != runners.end() || wants_standing_units(context)) && has_systemd())) plan_.then(unit_step(context));
+  // Before any runner, so that a node whose set-up fails still follows the channel.
+  if (has_systemd()) add_standing_units(context, plan_);
   runners_->add_removal(plan_);
   runners_->add_phase(plan_, Phase::kBeforeMounts);
   if (slurm_) slurm_->add_before_mounts(plan_);
@@ -72,6 +77,7 @@ NodePlan::NodePlan(const Context& context) {
   runners_->add_phase(plan_, Phase::kBeforeSlurm);
   if (slurm_) slurm_->add_daemons(plan_);
   runners_->add_phase(plan_, Phase::kAfterSlurm);
+  runners_->add_phase(plan_, Phase::kOnPreemption);
 }
 
 void NodePlan::report_success() { if (slurm_) clear_drain(*slurm_); }

@@ -81,12 +81,6 @@ void wait_for_runs(const AgentOptions& options) {
   });
 }
 
-std::string indented(std::string_view text) {
-  std::string out;
-  for (const std::string_view line : split_lines(text)) out += fmt::format("      {}\n", line);
-  return out;
-}
-
 std::string describe(const Status& status) {
   std::string text = fmt::format("{}: {}\n  source  {}\n  applied {}\n", status.node, status.state,
                                  status.source, status.bundle.value_or("nothing yet"));

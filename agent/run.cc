@@ -11,6 +11,10 @@
 #include "agent/fleet/command.h"
 #include "runners/packages.h"
 #include "base/program.h"
+#include "agent/fleet/rollout.h"
+#include "agent/reboot.h"
+#include "agent/systemd.h"
+#include "agent/slurm/control.h"
 
 namespace slurmboot {
 namespace {
@@ -60,6 +64,21 @@ int install_missing(const Strings& words) {
   return kExitDone;
 }
 
+/// A rollout reaches compute nodes that have a slurmd, and runs on the controller in charge.
+bool is_left_to_rollout(const AgentOptions& options, const Instance& instance) {
+  const auto role = options.role ? options.role : from_name<Role>(instance.attribute("slurm_instance_role"));
+  if (role == Role::kController) return unit_is_active("slurmctld") && Control().is_in_charge(instance.name);
+  return role == Role::kCompute && (unit_is_active("slurmd") || jobs_are_running());
+}
+
+/// The job that started this agent would pass for a user's, and hold up a reboot.
+void await_rollout_job() {
+  const auto deadline = Clock::now() + Seconds(60);
+  retry({Clock::time_point::max(), Milliseconds(200), [](const std::string&) {}}, [&] {
+    if (jobs_are_running() && Clock::now() < deadline) throw TransientError("a job is running");
+  });
+}
+
 /// The unit's task: each bundle that asked for it, unless the startup script got there first.
 int apply_at_boot(AgentOptions options, const Instance& instance, Credentials& credentials) {
   const Journal journal = read_node_journal();
@@ -85,15 +104,22 @@ int run_agent(AgentOptions options) {
   }
   hide_proxy_passwords();
   if (options.action == Action::kInstall) return install_missing(options.package);
-  if (options.changes_node()) log::show_time();
+  if (options.changes_node() || options.action == Action::kRollout) log::show_time();
+  if (!options.rollout_node.empty()) await_rollout_job();
 
-  HttpClient http;
+  // Static, for the thread that sends events.
+  static HttpClient http;
   const Instance instance = find_instance(http, options);
-  Credentials credentials(http, Credentials::Kind::kNode);
+  static Credentials credentials(http, Credentials::Kind::kNode);
   credentials.set_identity(instance.service_account);
   if (options.action == Action::kBoot) return apply_at_boot(options, instance, credentials);
+  if (options.action == Action::kRollout) return roll_out(options, credentials, choose_source(options, instance));
+  if (options.action == Action::kFollow && is_left_to_rollout(options, instance)) return kExitDone;
+  if (options.action == Action::kPreempted && !instance.is_preempted) return kExitDone;
+  if (!options.key.empty()) options.channel = read_node_journal().value("boot", options.key);
   Session session(options, instance, credentials, choose_source(options, instance));
-  return options.action == Action::kApply ? session.apply() : session.preview();
+  if (options.action == Action::kPreempted) return session.run_on_preemption();
+  return options.changes_node() ? session.apply() : session.preview();
 }
 
 }  // namespace slurmboot

@@ -30,7 +30,8 @@ class RunnerPlan {
     /// The later runners whose destinations overlap this one's.
     std::vector<size_t> rivals;
 
-    bool is_script() const { return runner->type != RunnerType::kData; }
+    /// Whether this run executes it. One for preemption is only put in place.
+    bool is_script() const { return runner->type != RunnerType::kData && runner->phase != Phase::kOnPreemption; }
   };
 
   std::string reason_to_run(const Item& item) const;

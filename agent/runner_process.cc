@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "runners/runner.h"
 #include "base/executable.h"
+#include "agent/runner_secrets.h"
 
 namespace slurmboot {
 namespace {
@@ -39,8 +40,10 @@ Environment environment_for(const Context& context) {
 }  // namespace
 
 void run_runner(const Context& context, const Runner& runner, const fs::path& root, StepLog& log) {
+  Environment environment = provide_secrets(context, runner, log.waiting());
+  environment.merge(environment_for(context));
   execute_runner(runner, root,
-                 {.command = {.environment = environment_for(context),
+                 {.command = {.environment = environment,
                               .directory = context.paths.work(),
                               .on_output = [&](std::string_view bytes) { log.output(bytes); }},
                   .may_install_ansible = context.cluster().install_ansible,

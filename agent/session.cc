@@ -11,6 +11,8 @@
 #include "base/log.h"
 #include "base/program.h"
 #include "base/sha256.h"
+#include "agent/fleet/mark.h"
+#include "agent/systemd.h"
 
 namespace slurmboot {
 namespace {
@@ -27,7 +29,8 @@ Session::Session(const AgentOptions& options, const Instance& instance, Credenti
       instance_(instance),
       credentials_(credentials),
       source_(source),
-      access_(options.changes_node() ? Journal::Access::kReadWrite : Journal::Access::kReadOnly) {}
+      access_(options.changes_node() ? Journal::Access::kReadWrite : Journal::Access::kReadOnly),
+      trust_(source_.lineage(), options.signing_key, options.changes_node()) {}
 
 std::string Session::key_for(const Manifest& manifest) const {
   const std::string& name = manifest.cluster.name;
@@ -43,7 +46,7 @@ Context Session::context() const {
           .read_chunk = [this](const Chunk& chunk) { return cache_->read(chunk); },
           .paths = paths_,
           .source = source_.text(),
-          .boot = boot_};
+          .boot = boot_, .signing_key = trust_.key()};
 }
 
 int Session::preview() {
@@ -87,10 +90,8 @@ void Session::start_reporting() {
                                 .wanted = digest("wanted"),
                                 .key = paths_.key,
                                 .source = source_.text(),
-                                .node = instance_.name,
-                                .boot = boot_,
-                                .started = wall_time(),
-                                .steps = {{kFetchStep, "running"}}});
+                                .node = slurm_name_of(instance_), .boot = boot_, .started = wall_time(), .steps = {{kFetchStep, "running"}}},
+                 [this](const Status& status) { events_->observe(status); });
   fetch_log_.emplace(paths_.logs(), kFetchStep, nullptr);
 }
 
@@ -134,7 +135,31 @@ int Session::apply() {
     log::info("the agent has already run since this boot");
     return kExitDone;
   }
+  events_.emplace(credentials_, instance_, source_.lineage());
   start_reporting();
+  const int exit_status = fetch_and_converge();
+  leave_mark(exit_status);
+  return exit_status;
+}
+
+void Session::leave_mark(int exit_status) {
+  const bool is_asked = !options_.rollout_node.empty();
+  const Status status = board_->snapshot();
+  const bool is_member = node_ && manifest_->cluster.controller && node_->audience.role == Role::kCompute;
+  if ((!is_asked && !is_member) || status.state == "rebooting" || interrupted()) return;
+  const Mark mark{exit_status == kExitDone ? "applied" : exit_status == kExitDeferred ? "deferred" : "failed",
+                  short_digest(status.wanted.value_or("none")), std::time(nullptr)};
+  const Strings row{mark.outcome, mark.bundle, boot_};
+  if (!is_asked && (journal_->get("slurm", "mark", 3) == row || !unit_is_active("slurmd"))) return;
+  try {
+    mark.leave(Control(), is_asked ? options_.rollout_node : node_->name);
+    if (journal_) journal_->set("slurm", "mark", row);
+  } catch (const Error& error) {
+    log::warn("cannot tell Slurm which bundle this node has: {}", error.what());
+  }
+}
+
+int Session::fetch_and_converge() {
   try {
     remember_source();
     install_banner_script();
@@ -153,6 +178,8 @@ int Session::apply() {
 
 int Session::converge() {
   label_commands(paths_);
+  // An agent that a runner starts is no part of the rollout.
+  for (const char* variable : {kRolloutBundleVariable, kRolloutNodeVariable}) ::unsetenv(variable);
   const Context facts = context();
   NodePlan plan(facts);
   guard_against_reboot_loop(facts);

@@ -6,6 +6,8 @@
 #include "agent/step_log.h"
 #include "base/file_lock.h"
 #include "cloud/bundle_source.h"
+#include "agent/run_events.h"
+#include "agent/trust.h"
 
 namespace slurmboot {
 
@@ -18,6 +20,7 @@ class Session {
   /// They return the exit status. `preview` is --dry-run or --render.
   int apply();
   int preview();
+  int run_on_preemption();
 
  private:
   static constexpr const char* kFetchStep = "agent:fetch";
@@ -28,12 +31,19 @@ class Session {
   void fetch();
   void fetch_from_source(Seconds patience);
   void open_archive(Seconds patience);
+  Release choose_release();
+  void hand_over_to(const Release& release);
+  void check_signature(const std::string& digest, const std::string& place);
+  /// The bundle that was last fetched, verified.
+  const Manifest& read_copy();
   void load(const Manifest& manifest);
   std::string key_for(const Manifest& manifest) const;
   void remember_source() const;
   bool has_run_this_boot() const;
   Context context() const;
+  int fetch_and_converge();
   int converge();
+  void leave_mark(int exit_status);
   int conclude(const std::string& state, int exit_status);
 
   const AgentOptions& options_;
@@ -41,10 +51,14 @@ class Session {
   Credentials& credentials_;
   BundleSource source_;
   Journal::Access access_;
+  Trust trust_;
+  /// The channel, and then just the release that is applied, for its signature.
+  std::optional<Channel> signed_;
   Paths paths_;
   std::string boot_;
   std::optional<FileLock> lock_;
   std::unique_ptr<Journal> journal_;
+  std::optional<RunEvents> events_;
   std::optional<StatusBoard> board_;
   std::optional<StepLog> fetch_log_;
   std::optional<ObjectStore> store_;

@@ -25,17 +25,66 @@ void Session::open_archive(Seconds patience) {
   archive_.reset();
   store_.emplace(credentials_, ObjectStore::Options{patience, kRefusalGrace,
                                                     "roles/storage.objectViewer", notify});
-  archive_.emplace(source_.open(*store_, [this](const Channel& channel, const ObjectName& prefix) {
-    startup_script_ = startup_script(prefix, channel);
-    const auto release = successor_in(channel);
-    if (!release) return;
-    if (!options_.changes_node())
-      return log::warn("a real run would first hand over to the channel's agent");
-    const fs::path agent = install_agent(*store_, prefix, *release);
-    update_node_journal(
-        [&](Journal& journal) { journal.set("agent", source_.lineage(), {agent.string()}); });
-    hand_over(agent, options_.argv);
-  }));
+  if (source_.is_channel()) {
+    signed_ = source_.read_channel(*store_);
+    const Release release = choose_release();
+    hand_over_to(release);
+    signed_->require_readable(source_.text());
+    archive_.emplace(source_.open(*store_, release.bundle));
+    signed_ = {.current = release, .key_changes = signed_->key_changes};
+  } else {
+    archive_.emplace(source_.open(*store_));
+  }
+  trust_.bind_to(key_for(archive_->manifest()));
+  if (!source_.is_channel() && !trust_.key().empty()) signed_ = source_.read_signature(*store_);
+  check_signature(archive_->manifest().digest, source_.text());
+}
+
+Release Session::choose_release() {
+  // The current one is checked in any case: a controller gives its agent to new VMs.
+  trust_.check(*signed_, signed_->current, source_.text());
+  Release current = signed_->current;
+  if (!trust_.key().empty()) current.key = trust_.key();
+  startup_script_ = startup_script(source_.prefix(), current);
+  if (!signed_->candidate) return current;
+  const Release& candidate = *signed_->candidate;
+  const Strings taken{candidate.bundle, instance_.id};
+  if (!options_.candidate && options_.rollout_bundle != candidate.bundle && read_node_journal().get("candidate", source_.text(), 2) != taken) {
+    return current;
+  }
+  trust_.check(*signed_, candidate, "the staged bundle");
+  if (!options_.changes_node()) return candidate;
+  update_node_journal([&](Journal& journal) {
+    journal.set("candidate", source_.text(), taken);
+    journal.sync();
+  });
+  return candidate;
+}
+
+void Session::hand_over_to(const Release& release) {
+  const auto successor = successor_in(release);
+  if (!successor) return;
+  if (!options_.changes_node()) return log::warn("a real run would first hand over to the channel's agent");
+  const fs::path agent = install_agent(*store_, source_.prefix(), *successor);
+  update_node_journal([&](Journal& journal) { journal.set("agent", source_.lineage(), {agent.string()}); });
+  hand_over(agent, options_.argv);
+}
+
+void Session::check_signature(const std::string& digest, const std::string& place) {
+  const Channel channel = signed_.value_or(Channel());
+  Release release = channel.current;
+  release.bundle = digest;
+  trust_.check(channel, release, place);
+}
+
+const Manifest& Session::read_copy() {
+  const std::string digest = journal_->value("meta", "wanted");
+  const std::string signature = journal_->value("meta", "signature");
+  signed_ = signature.empty() ? std::nullopt : std::optional(Channel::parse(signature, paths_.journal().string()));
+  trust_.bind_to(paths_.key);
+  check_signature(digest, "the copy on disk");
+  archive_.reset();
+  return copy_.emplace(BundleCache::load_manifest(paths_.cache(), digest));
 }
 
 void Session::load(const Manifest& manifest) {
@@ -60,6 +109,7 @@ void Session::fetch_from_source(Seconds patience) {
   if (node_->audience.role == Role::kController && !startup_script_.empty()) {
     journal_->stage("meta", "startup-script", {startup_script_});
   }
+  journal_->stage("meta", "signature", signed_ && !signed_->current.key.empty() ? Strings{signed_->text()} : Strings());
   journal_->stage("meta", "fetched-on-boot", {boot_});
   journal_->set("meta", "wanted", {manifest.digest});
   cache_->prune();
@@ -69,7 +119,7 @@ void Session::fetch() {
   // Only a node that is coming back from a reboot falls back: to an admin who runs the agent to
   // update a node, the old bundle would be a failure reported as success.
   const std::string copy = journal_ ? journal_->value("meta", "wanted") : "";
-  const bool may_fall_back = !copy.empty() && !options_.reapply && !archive_ &&
+  const bool may_fall_back = !copy.empty() && !options_.reapply && options_.rollout_bundle.empty() && !archive_ &&
                              journal_->value("meta", "fetched-on-boot") != boot_;
   const std::string key = paths_.key;
   const auto start = Clock::now();
@@ -84,9 +134,9 @@ void Session::fetch() {
     const bool is_outage =
         dynamic_cast<const TransientError*>(&error) != nullptr || source_.is_file();
     if (!may_fall_back || !is_outage || paths_.key != key) throw;
+    const Manifest& manifest = read_copy();
     hand_over(read_node_journal().value("agent", source_.lineage()), options_.argv);
-    archive_.reset();
-    load(copy_.emplace(BundleCache::load_manifest(paths_.cache(), copy)));
+    load(manifest);
     row.error = fmt::format("{}; using the verified copy on disk, bundle {}", error.what(),
                             short_digest(copy));
     log::warn("{}", *row.error);

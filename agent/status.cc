@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "base/interrupt.h"
 
 namespace slurmboot {
 
@@ -37,10 +38,6 @@ void write_or_warn(const fs::path& path, const std::string& text, mode_t mode) {
 
 }  // namespace
 
-double wall_time() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
 Json json_of(const Status& status) { return status; }
 
 std::optional<Status> read_status(const Paths& paths) {
@@ -51,16 +48,17 @@ std::optional<Status> read_status(const Paths& paths) {
   return std::nullopt;
 }
 
-StatusBoard::StatusBoard(Paths paths, Status status)
-    : paths_(std::move(paths)), status_(std::move(status)) {
+StatusBoard::StatusBoard(Paths paths, Status status, std::function<void(const Status&)> observer) : paths_(std::move(paths)), observer_(std::move(observer)), status_(std::move(status)) {
   publish(status_);
   writer_ = std::thread([this] {
     std::unique_lock lock(mutex_);
-    while (!wake_.wait_for(lock, std::chrono::milliseconds(50), [&] { return is_stopping_; })) {
-      if (!std::exchange(is_stale_, false)) continue;
+    for (int tick = 0; !wake_.wait_for(lock, Milliseconds(50), [&] { return is_stopping_; }); ++tick) {
+      const bool is_stale = std::exchange(is_stale_, false);
+      if (!is_stale && tick % 20 != 0) continue;
       const Status copy = status_;
       lock.unlock();
-      publish(copy);
+      if (is_stale) publish(copy);
+      observer_(copy);
       lock.lock();
     }
   });
@@ -90,6 +88,7 @@ void StatusBoard::finish(const std::string& state) {
   status_.seconds = wall_time() - status_.started;
   publish(status_);
   if (fs::exists(paths_.state())) write_or_warn(paths_.saved_status(), to_text(status_), 0600);
+  observer_(status_);
 }
 
 void StatusBoard::withdraw(const Paths& paths) {

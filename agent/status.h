@@ -23,6 +23,9 @@ struct StepStatus {
   std::string reason;
   /// The last output of a step that failed.
   std::string output;
+  /// For events only: when it began, and its last output whatever its result.
+  double started = 0;
+  std::string tail;
 };
 
 struct Status {
@@ -51,7 +54,8 @@ std::optional<Status> read_status(const Paths& paths);
 /// Publishes a run's status, and its login banner, while it changes. Thread-safe.
 class StatusBoard {
  public:
-  StatusBoard(Paths paths, Status status);
+  /// `observer` sees each status that is published, and an unchanged one every second.
+  StatusBoard(Paths paths, Status status, std::function<void(const Status&)> observer);
   StatusBoard(const StatusBoard&) = delete;
   StatusBoard& operator=(const StatusBoard&) = delete;
   ~StatusBoard() { stop(); }
@@ -72,6 +76,7 @@ class StatusBoard {
   void publish(const Status& status) const;
 
   Paths paths_;
+  std::function<void(const Status&)> observer_;
   mutable std::mutex mutex_;
   std::condition_variable wake_;
   Status status_;
@@ -79,8 +84,5 @@ class StatusBoard {
   bool is_stopping_ = false;
   std::thread writer_;
 };
-
-/// Seconds since 1970.
-double wall_time();
 
 }  // namespace slurmboot

@@ -32,8 +32,7 @@ std::optional<std::string> read_log(const fs::path& directory, const std::string
   return read_file_if_present(older(path)).value_or("") + *newest;
 }
 
-StepLog::StepLog(const fs::path& directory, std::string step, Notify on_waiting)
-    : path_(log_file(directory, step)), step_(std::move(step)), on_waiting_(std::move(on_waiting)) {
+StepLog::StepLog(const fs::path& directory, std::string step, Notify on_waiting, Notify on_output) : path_(log_file(directory, step)), step_(std::move(step)), on_waiting_(std::move(on_waiting)), on_output_(std::move(on_output)) {
   if (::unlink(path_.c_str()) == 0) ::unlink(older(path_).c_str());
 }
 
@@ -48,6 +47,7 @@ void StepLog::output(std::string_view bytes) {
   partial_.erase(0, end);
   tail_ += text;
   tail_.erase(0, tail_.size() - std::min(tail_.size(), kTailBytes));
+  if (on_output_) on_output_(tail_);
   emit(text);
 }
 
@@ -87,8 +87,7 @@ void StepLog::emit(std::string_view text) {
   std::string console;
   for (std::string line : split(text, "\r\n")) {
     // Escape sequences and NULs are for the log file, not for a root terminal.
-    std::ranges::replace_if(
-        line, [](unsigned char c) { return c < ' ' && c != '\t'; }, '?');
+    line = printable(std::move(line));
     for (size_t at = 0; at < line.size(); at += kLongestLine) {
       console += fmt::format("{}  [{}] {}", console.empty() ? "" : "\n", step_,
                              std::string_view(line).substr(at, kLongestLine));

@@ -20,8 +20,8 @@ std::optional<std::string> read_log(const fs::path& directory, const std::string
 /// A log that cannot be written never fails the step. Thread-safe.
 class StepLog {
  public:
-  /// `on_waiting` hears what the step waits for.
-  StepLog(const fs::path& directory, std::string step, Notify on_waiting);
+  /// `on_waiting` hears what the step waits for, and `on_output` each new `tail`.
+  StepLog(const fs::path& directory, std::string step, Notify on_waiting, Notify on_output = {});
   StepLog(const StepLog&) = delete;
   StepLog& operator=(const StepLog&) = delete;
   ~StepLog() { flush(); }
@@ -49,6 +49,7 @@ class StepLog {
   fs::path path_;
   std::string step_;
   Notify on_waiting_;
+  Notify on_output_;
   UniqueFd fd_;
   uint64_t written_ = 0;
   bool is_broken_ = false;

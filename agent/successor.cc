@@ -26,11 +26,11 @@ void install(const fs::path& path, std::string_view program) {
 
 }  // namespace
 
-std::optional<AgentRelease> successor_in(const Channel& channel) {
+std::optional<AgentRelease> successor_in(const Release& release) {
   const Executable self = describe_executable(kThisProgram);
-  const auto named = channel.agents.find(self.architecture);
+  const auto named = release.agents.find(self.architecture);
   // The second test ends a loop of hand-overs if a channel gives the wrong build id.
-  if (named == channel.agents.end() || named->second.build_id == self.build_id ||
+  if (named == release.agents.end() || named->second.build_id == self.build_id ||
       fs::read_symlink(kThisProgram) ==
           fs::weakly_canonical(installed_path(named->second.sha256))) {
     return std::nullopt;

@@ -7,8 +7,8 @@
 /// which is why instance templates never need to change.
 namespace slurmboot {
 
-/// The channel's agent for this machine, unless that is this program.
-std::optional<AgentRelease> successor_in(const Channel& channel);
+/// The release's agent for this machine, unless that is this program.
+std::optional<AgentRelease> successor_in(const Release& release);
 
 /// Downloads and verifies the agent unless it is installed, and returns its path.
 fs::path install_agent(ObjectStore& store, const ObjectName& prefix, const AgentRelease& release);

@@ -32,6 +32,12 @@ class TransientError : public Error {
   using Error::Error;
 };
 
+/// What a later version stored.
+class NewerFormat : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A signal asked the program to stop.
 class Interrupted : public Error {
  public:

@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/error.h"
@@ -58,6 +59,17 @@ std::string percent_encode(std::string_view text) {
 std::string shell_quote(std::string_view text) {
   if (matches(text, "[A-Za-z0-9_@%+=:,./-]+")) return std::string(text);
   return "'" + replace_all(std::string(text), "'", "'\\''") + "'";
+}
+
+std::string indented(std::string_view text) {
+  std::string out;
+  for (const std::string_view line : split_lines(text)) out += fmt::format("      {}\n", line);
+  return out;
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n'; }, '?');
+  return text;
 }
 
 std::string format_size(uint64_t bytes) {

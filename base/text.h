@@ -28,6 +28,12 @@ std::string percent_encode(std::string_view text);
 /// One word for a POSIX shell.
 std::string shell_quote(std::string_view text);
 
+/// Each line moved in, as output is shown below its step.
+std::string indented(std::string_view text);
+
+/// With ? for each control character but newline and tab: safe to show on a terminal.
+std::string printable(std::string text);
+
 /// "512 B", "1.5 MiB".
 std::string format_size(uint64_t bytes);
 

@@ -11,23 +11,16 @@
 #include "cloud/bundle_source.h"
 #include "manifest/yaml_reader.h"
 #include "bundler/input.h"
+#include "bundler/admin.h"
+#include "bundler/channel_commands.h"
+#include "bundler/fleet_status.h"
+#include "bundler/timeline.h"
+#include "base/sha256.h"
 
 namespace slurmboot {
 namespace {
 
-/// Cloud Storage as the admin. Nothing is contacted until it is used.
-struct Storage {
-  explicit Storage(const char* role)
-      : store(credentials, {.role = role, .waits_for_objects = false}) {}
-
-  HttpClient http;
-  Credentials credentials{http, Credentials::Kind::kAdmin};
-  ObjectStore store;
-};
-
-void report(const BundleOptions& options, const Json& json, const std::string& text) {
-  print(options.json ? to_text(json, 2) + "\n" : text);
-}
+using Action = BundleOptions::Command;
 
 /// Outputs are replaced by rename, which must never happen to an input, a device or a directory.
 void check_output(const BundleOptions& options, const std::string& path) {
@@ -43,17 +36,34 @@ void check_output(const BundleOptions& options, const std::string& path) {
   }
 }
 
+/// Returns what to tell the user.
+std::string publish(const BundleOptions& options, ChannelEditor& editor, const std::string& digest) {
+  const ObjectName& prefix = editor.prefix();
+  const Release release = upload_release(editor.store(), prefix, options.output, digest);
+  const Channel channel = options.stage ? editor.stage(release) : editor.publish(release);
+  replace_file(options.script, startup_script(prefix, channel.current), {0755});
+  if (options.stage) {
+    return fmt::format("It is staged in {0}; new nodes still get bundle {1}.\n"
+                       "Try it with `agent --rollout` on the controller, then run `bundle promote {0}`.\n",
+                       prefix.url(), short_digest(channel.current.bundle));
+  }
+  return fmt::format("{} now points at it; running nodes take it when you run `agent` on them.\n"
+                     "To have a VM boot from it:\n"
+                     "  gcloud compute instances add-metadata VM --metadata-from-file startup-script={}\n",
+                     prefix.url(), shell_quote(options.script));
+}
+
 int check_or_build(const BundleOptions& options) {
   Input input(options);
   Cluster& cluster = input.cluster;
   std::vector<Sources>& sources = input.sources;
   Json json = input.report();
   const bool usable = input.announce();
-  if (options.command == BundleOptions::Command::kImport) {
+  if (options.command == Action::kImport) {
     report(options, json, input.cluster_file());
     return usable ? kExitDone : kExitBadInput;
   }
-  if (!usable || options.command == BundleOptions::Command::kCheck) {
+  if (!usable || options.command == Action::kCheck) {
     report(options, json,
            usable ? fmt::format("ok: runners {}, nodesets {}, partitions {}\n", sources.size(),
                                 cluster.nodesets.size(), cluster.partitions.size())
@@ -62,43 +72,66 @@ int check_or_build(const BundleOptions& options) {
   }
 
   check_output(options, options.output);
-  Storage storage("roles/storage.objectUser");
-  std::optional<Publisher> publisher;
+  const Keys keys = keys_of(options);
+  Admin admin("roles/storage.objectUser");
+  // Before the build, so that bad credentials or keys fail at once.
+  std::optional<ChannelEditor> editor;
   if (!options.upload.empty()) {
     check_output(options, options.script);
-    publisher.emplace(storage.store, ObjectName::parse(options.upload));
+    editor.emplace(admin.store, ObjectName::parse(options.upload), keys).require_keys();
+    if (options.stage) editor->before();
   }
+
   const Manifest manifest = pack(cluster, std::move(sources), options.output);
+  if (keys.signer) {
+    Channel signature{.current = {manifest.digest}};
+    keys.signer->sign(signature.current);
+    replace_file(options.output + kSignatureSuffix, signature.text(), {0644});
+  }
   json.update({{"bundle", options.output}, {"digest", manifest.digest}});
-  std::string text = fmt::format("wrote {} ({}), digest {}\n", options.output,
-                                 format_size(archive_size(manifest)), manifest.digest);
-  if (publisher) {
-    const ObjectName prefix = ObjectName::parse(options.upload);
-    const Channel channel = publisher->publish(options.output, manifest.digest);
-    replace_file(options.script, startup_script(prefix, channel), {0755});
-    json.update({{"channel", prefix.url()}, {"script", options.script}});
-    text += fmt::format(
-        "{} now points at it; running nodes take it when you run `agent` on them.\n"
-        "To have a VM boot from it:\n"
-        "  gcloud compute instances add-metadata VM --metadata-from-file startup-script={}\n",
-        prefix.url(), shell_quote(options.script));
+  std::string text = fmt::format("wrote {} ({}), digest {}\n", options.output, format_size(archive_size(manifest)), manifest.digest);
+  if (editor) {
+    text += publish(options, *editor, manifest.digest);
+    json.update({{"channel", editor->prefix().url()}, {"script", options.script}, {"staged", options.stage}});
   }
   report(options, json, text);
   return kExitDone;
 }
 
-}  // namespace
-
-int run_bundle_command(const BundleOptions& options) {
-  if (options.bundles.empty()) return check_or_build(options);
-  Storage storage("roles/storage.objectViewer");
-  const Archive first = BundleSource(options.bundles.front()).open(storage.store);
-  if (options.command == BundleOptions::Command::kInspect) {
+void inspect_or_compare(const BundleOptions& options) {
+  Admin admin("roles/storage.objectViewer");
+  const Archive first = BundleSource(options.bundles.front()).open(admin.store);
+  if (options.command == Action::kInspect) {
     first.verify();
     report(options, bundle_report(first.manifest()), describe_bundle(first.manifest()));
   } else {
-    const auto changes = compare(first, BundleSource(options.bundles.back()).open(storage.store));
+    const auto changes = compare(first, BundleSource(options.bundles.back()).open(admin.store));
     report(options, changes_report(changes), describe_changes(changes));
+  }
+}
+
+}  // namespace
+
+int run_bundle_command(const BundleOptions& options) {
+  switch (options.command) {
+    case Action::kBuild:
+    case Action::kCheck:
+    case Action::kImport:
+      return check_or_build(options);
+    case Action::kStatus:
+      return show_fleet_status(options);
+    case Action::kWhy:
+      return show_timeline(options);
+    case Action::kInspect:
+    case Action::kDiff:
+      inspect_or_compare(options);
+      break;
+    case Action::kHistory:
+      show_history(options);
+      break;
+    case Action::kPromote:
+    case Action::kRollback:
+      move_channel(options);
   }
   return kExitDone;
 }

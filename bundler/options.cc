@@ -63,6 +63,36 @@ void add_inputs(CLI::App& app, BundleOptions& options) {
   }
 }
 
+using Action = BundleOptions::Command;
+using AddCommand = std::function<CLI::App*(const char*, const char*, Action)>;
+
+void add_channel_commands(const AddCommand& add_command, BundleOptions& options) {
+  const auto add = [&](const char* name, const char* text, Action action) {
+    CLI::App* command = add_command(name, text, action);
+    command->add_option("CHANNEL", options.channel, "gs://BUCKET/PREFIX")->required();
+    return command;
+  };
+  add("history", "List a channel's versions, the newest first", Action::kHistory)->add_option("--limit", options.limit, "How many (default 20)");
+  add("promote", "Make the staged bundle the current one", Action::kPromote);
+  CLI::App* rollback = add("rollback", "Withdraw the staged bundle, or else return to the one before", Action::kRollback);
+  rollback->add_option("--to", options.digest, "Return to this bundle; the start of its digest is enough")->type_name("DIGEST");
+  rollback->add_option("--sign", options.signing_key, "The present key, if it has been rotated since")->type_name("KEY.pem");
+}
+
+void add_event_commands(const AddCommand& add_command, BundleOptions& options) {
+  CLI::App* status = add_command("status", "Show each node's state, and failures by their cause", Action::kStatus);
+  status->add_option("--nodes", options.nodes, "Only these, such as hpc-gpu-[0-7]")->type_name("LIST");
+  CLI::Option* wait = status->add_flag("--wait", options.wait, "First wait until none is being set up");
+  status->add_option("--timeout", options.timeout, "How long to wait (default 1800; 0 for ever)")->type_name("SECONDS")->needs(wait);
+  CLI::App* why = add_command("why", "Show the steps of a node's last run, even if its VM is gone", Action::kWhy);
+  why->add_option("NODE", options.nodes, "Its name in Slurm")->required();
+  for (CLI::App* command : {status, why}) {
+    command->add_option("CHANNEL", options.channel, "Only runs of this channel");
+    command->add_option("--project", options.project, "The nodes' project (default gcloud's)")->type_name("ID");
+    command->add_option("--since", options.since, "How far back to look (default 7d)")->type_name("TIME");
+  }
+}
+
 }  // namespace
 
 std::optional<BundleOptions> parse_bundle_options(int argc, const char* const* argv) {
@@ -82,6 +112,9 @@ std::optional<BundleOptions> parse_bundle_options(int argc, const char* const* a
                  "Where the startup script goes (default startup-script.sh)")
       ->type_name("FILE")
       ->needs(upload);
+  app.add_flag("--stage", options.stage, "Make it the channel's candidate, for a rollout to try")->needs(upload);
+  CLI::Option* sign = app.add_option("--sign", options.signing_key, "Sign it with this Ed25519 key")->type_name("KEY.pem");
+  app.add_option("--rotate-from", options.earlier_key, "The key that --sign's replaces")->type_name("OLD.pem")->needs(sign)->needs(upload);
   app.add_flag("--json", options.json, "Report as JSON");
 
   const auto add_command = [&](const char* name, const char* text, BundleOptions::Command command) {
@@ -104,6 +137,9 @@ std::optional<BundleOptions> parse_bundle_options(int argc, const char* const* a
       ->required()
       ->expected(2);
 
+  add_channel_commands(add_command, options);
+  add_event_commands(add_command, options);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -115,6 +151,8 @@ std::optional<BundleOptions> parse_bundle_options(int argc, const char* const* a
   if (upload->count() > 0 && options.upload.empty()) {
     throw InputError("--upload is empty; write gs://BUCKET/PREFIX");
   }
+  // An unset shell variable must not quietly leave a bundle unsigned.
+  if (sign->count() > 0 && options.signing_key.empty()) throw InputError("--sign is empty; name the key's file");
   return options;
 }
 

@@ -5,21 +5,8 @@
 
 namespace slurmboot {
 
-/// Moves a channel to a new bundle. Create it before building: it fails early on bad credentials,
-/// and it notes the channel as it is then, so that someone else's later upload is not overwritten.
-class Publisher {
- public:
-  Publisher(ObjectStore& store, ObjectName prefix);
-
-  /// Uploads the bundle and the agents installed beside this program, then writes the channel.
-  Channel publish(const fs::path& bundle, const std::string& digest);
-
- private:
-  void upload(const char* what, const ObjectName& object, const fs::path& file);
-
-  ObjectStore& store_;
-  ObjectName prefix_;
-  std::optional<ObjectPart> before_;
-};
+/// Uploads the bundle, and the agents that are installed beside this program, unless they are there.
+/// No node sees them until a channel names the release.
+Release upload_release(ObjectStore& store, const ObjectName& prefix, const fs::path& bundle, const std::string& digest);
 
 }  // namespace slurmboot

@@ -28,25 +28,26 @@ std::string BundleSource::lineage() const {
   return text_.substr(0, text_.rfind("/bundles/"));
 }
 
-std::optional<Channel> BundleSource::read_channel(ObjectStore& store) const {
-  if (!object_ || object_->name.ends_with(".bundle")) return std::nullopt;
+Channel BundleSource::read_channel(ObjectStore& store) const {
   const ObjectName pointer = channel_object(*object_);
-  return Channel::parse(store.await(pointer, 0, kMaxChannelBytes).bytes, pointer);
+  return Channel::parse(store.await(pointer, 0, kMaxChannelBytes).bytes, pointer.url());
 }
 
-Archive BundleSource::open(ObjectStore& store, const ChannelVisitor& on_channel) const {
+std::optional<Channel> BundleSource::read_signature(ObjectStore& store) const {
+  const std::string place = text_ + kSignatureSuffix;
+  if (!object_) return fs::exists(place) ? std::optional(Channel::parse(read_file(place, kMaxChannelBytes), place)) : std::nullopt;
+  const auto stored = store.read(ObjectName::parse(place), 0, kMaxChannelBytes);
+  return stored ? std::optional(Channel::parse(stored->bytes, place)) : std::nullopt;
+}
+
+Archive BundleSource::open(ObjectStore& store, std::string digest) const {
   if (!object_) return Archive::from_file(text_);
-  ObjectName object = *object_;
-  if (const auto found = read_channel(store)) {
-    const ObjectName pointer = channel_object(*object_);
-    const Channel& channel = *found;
-    if (on_channel) on_channel(channel, *object_);
-    if (channel.bundle.empty()) {
-      throw Error("{} has format {}, and this program reads up to {}; use a newer slurmboot",
-                  pointer.url(), channel.format, kChannelFormat);
-    }
-    object = bundle_object(*object_, channel.bundle);
+  if (is_channel() && digest.empty()) {
+    const Channel channel = read_channel(store);
+    channel.require_readable(text_);
+    digest = channel.current.bundle;
   }
+  const ObjectName object = is_channel() ? bundle_object(*object_, digest) : *object_;
   ObjectPart head = store.await(object, 0, Archive::kHeadBytes);
   Archive archive(object.url(), std::move(head.bytes), head.size,
                   [&store, object](uint64_t offset, uint64_t length) {

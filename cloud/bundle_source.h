@@ -18,15 +18,18 @@ class BundleSource {
   std::string lineage() const;
 
   bool is_file() const { return !object_; }
+  bool is_channel() const { return object_ && !object_->name.ends_with(".bundle"); }
 
-  /// Nothing if the source is a file or one bundle.
-  std::optional<Channel> read_channel(ObjectStore& store) const;
+  /// Only for a channel.
+  const ObjectName& prefix() const { return *object_; }
+  Channel read_channel(ObjectStore& store) const;
 
-  /// Sees the channel and its prefix before the bundle is read.
-  using ChannelVisitor = std::function<void(const Channel&, const ObjectName&)>;
+  /// Only for a file or one bundle: the signature beside it, if there is one.
+  std::optional<Channel> read_signature(ObjectStore& store) const;
 
-  /// The archive reads from `store` for as long as it lives. All it reads is of one version.
-  Archive open(ObjectStore& store, const ChannelVisitor& on_channel = {}) const;
+  /// Of a channel, the bundle with this digest, by default the current one. The archive reads from
+  /// `store` for as long as it lives.
+  Archive open(ObjectStore& store, std::string digest = "") const;
 
  private:
   std::string text_;

@@ -26,9 +26,7 @@ std::optional<fs::path> credentials_file() {
     throw InputError("GOOGLE_APPLICATION_CREDENTIALS names {}, which does not exist",
                      named.string());
   }
-  fs::path gcloud = environment_value("CLOUDSDK_CONFIG");
-  if (gcloud.empty()) gcloud = environment_value("HOME") + "/.config/gcloud";
-  gcloud /= "application_default_credentials.json";
+  const fs::path gcloud = gcloud_directory() / "application_default_credentials.json";
   return ::access(gcloud.c_str(), R_OK) == 0 ? std::optional(gcloud) : std::nullopt;
 }
 
@@ -84,6 +82,11 @@ std::string grant_for(const Json& account, const fs::path& file) {
 }
 
 }  // namespace
+
+fs::path gcloud_directory() {
+  const std::string named = environment_value("CLOUDSDK_CONFIG");
+  return named.empty() ? environment_value("HOME") + "/.config/gcloud" : named;
+}
 
 HttpReply Credentials::send(HttpRequest request) {
   if (const std::string bearer = token(); !bearer.empty()) {

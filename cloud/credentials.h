@@ -3,8 +3,12 @@
 #include <mutex>
 
 #include "cloud/http_client.h"
+#include "base/file.h"
 
 namespace slurmboot {
+
+/// Where gcloud keeps its settings.
+fs::path gcloud_directory();
 
 /// Access tokens, fetched when first needed and renewed before they expire. Thread-safe.
 class Credentials {

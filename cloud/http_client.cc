@@ -18,6 +18,7 @@ struct Transfer {
   HttpReply reply;
   size_t max_reply;
   Seconds stall_limit;
+  bool outlasts_interrupt;
   curl_off_t moved = 0;
   Clock::time_point last_movement = Clock::now();
 };
@@ -47,7 +48,7 @@ int on_progress(Transfer* transfer, curl_off_t /*to_get*/, curl_off_t got, curl_
   if (std::exchange(transfer->moved, got + sent) != got + sent) {
     transfer->last_movement = Clock::now();
   }
-  return interrupted() || Clock::now() - transfer->last_movement > transfer->stall_limit ? 1 : 0;
+  return (!transfer->outlasts_interrupt && interrupted()) || Clock::now() - transfer->last_movement > transfer->stall_limit ? 1 : 0;
 }
 
 /// Where Debian and Red Hat keep their certificate authorities.
@@ -121,7 +122,7 @@ HttpClient::~HttpClient() = default;
 HttpReply HttpClient::send(const HttpRequest& request) {
   Handle handle = pool_->take();
   CURL* curl = handle.get();
-  Transfer transfer{.max_reply = request.max_reply, .stall_limit = request.stall_limit};
+  Transfer transfer{.max_reply = request.max_reply, .stall_limit = request.stall_limit, .outlasts_interrupt = request.outlasts_interrupt};
   std::array<char, CURL_ERROR_SIZE> detail{};
 
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
@@ -158,7 +159,7 @@ HttpReply HttpClient::send(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 1L);
   pool_->give_back(std::move(handle));
 
-  if (interrupted()) throw Interrupted();
+  if (!request.outlasts_interrupt && interrupted()) throw Interrupted();
   const std::string address = request.url.substr(0, request.url.find('?'));
   if (code == CURLE_WRITE_ERROR) {
     throw Error("the reply from {} is larger than {}", address, format_size(request.max_reply));

@@ -19,6 +19,8 @@ struct HttpRequest {
   /// How long a connection may take to open, or stay silent.
   Seconds stall_limit{10};
   bool bypass_proxy = false;
+  /// For a program's last words.
+  bool outlasts_interrupt = false;
 };
 
 struct HttpReply {

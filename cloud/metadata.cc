@@ -38,7 +38,7 @@ Instance read_instance(HttpClient& http, const std::string& endpoint, Seconds pa
             .address = field("/networkInterfaces/0/ip"),
             .subnet_mask = field("/networkInterfaces/0/subnetmask"),
             .attributes = tree.value("attributes", Json::object()),
-            .addresses = addresses};
+            .addresses = addresses, .is_preempted = field("/preempted") == "TRUE"};
   } catch (const Json::exception& error) {
     throw Error("{} does not answer like a metadata server (JSON error {})", endpoint, error.id);
   }

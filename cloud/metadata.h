@@ -20,6 +20,7 @@ struct Instance {
   std::map<std::string, std::string> attributes;
   /// Of every network interface.
   Strings addresses;
+  bool is_preempted = false;
 
   /// Empty when absent.
   std::string attribute(const std::string& key) const;

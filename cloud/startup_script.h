@@ -4,7 +4,7 @@
 
 namespace slurmboot {
 
-/// The POSIX sh script that installs one of the channel's agents on a VM and runs it.
-std::string startup_script(const ObjectName& prefix, const Channel& channel);
+/// The POSIX sh script that installs one of the release's agents on a VM and runs it, pinning its key.
+std::string startup_script(const ObjectName& prefix, const Release& release);
 
 }  // namespace slurmboot

@@ -5,6 +5,7 @@ set -eu
 channel=@CHANNEL@
 agents=@AGENTS@
 digests=@DIGESTS@
+key=@KEY@
 
 say() { echo "slurmboot: $*" >&2; }
 url() { case $1 in *://*) echo "${1%/}" ;; *) echo "http://${1%/}" ;; esac }
@@ -74,4 +75,4 @@ for link in /usr/local/bin/agent /usr/sbin/agent; do
   *) [ -e $link ] || ln -s "$agent" $link || : ;;
   esac
 done
-exec "$agent" --channel "$channel" "$@"
+exec "$agent" --channel "$channel" ${key:+--key "$key"} "$@"

@@ -6,7 +6,7 @@ namespace slurmboot {
 
 Strings names_of(RunnerType /*unused*/) { return {"shell", "ansible-local", "data"}; }
 Strings names_of(RunPolicy /*unused*/) { return {"every_boot", "on_change", "once"}; }
-Strings names_of(Phase /*unused*/) { return {"before_mounts", "before_slurm", "after_slurm"}; }
+Strings names_of(Phase /*unused*/) { return {"before_mounts", "before_slurm", "after_slurm", "on_preemption"}; }
 Strings names_of(Role /*unused*/) { return {"none", "controller", "login", "compute"}; }
 
 std::optional<size_t> find_name(std::string_view word, const Strings& names) {

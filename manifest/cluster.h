@@ -14,7 +14,7 @@ namespace slurmboot {
 
 enum class RunnerType { kShell, kAnsible, kData };
 enum class RunPolicy { kEveryBoot, kOnChange, kOnce };
-enum class Phase { kBeforeMounts, kBeforeSlurm, kAfterSlurm };
+enum class Phase { kBeforeMounts, kBeforeSlurm, kAfterSlurm, kOnPreemption };
 enum class Role { kNone, kController, kLogin, kCompute };
 
 /// How users spell each value, in the enumeration's order.
@@ -47,6 +47,13 @@ struct RunnerInput {
   std::string fallback_name;
 };
 
+/// A Secret Manager secret that a runner gets: in a variable, in a file, or both.
+struct SecretUse {
+  std::string secret;
+  std::string variable;
+  std::string file;
+};
+
 struct Runner {
   std::string name;
   RunnerType type = RunnerType::kShell;
@@ -66,6 +73,7 @@ struct Runner {
   std::optional<int> mode;
   std::string owner;
   std::string group;
+  std::vector<SecretUse> secrets;
   Payload payload;
   RunnerInput input;
   Origin origin;
@@ -224,6 +232,8 @@ struct LoginGroup {
 struct Cluster {
   std::string name;
   bool install_ansible = true;
+  /// Seconds; zero for never.
+  int follow_channel = 0;
   Scope all;
   Scope compute;
   Scope login;

@@ -35,8 +35,9 @@ void from_json(const Json& in, Chunk& chunk) {
 
 // A field that an earlier format lacks takes its default, which must keep that format's meaning.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Payload, digest, listing, content, files, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SecretUse, secret, variable, file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Runner, name, type, destination, program, args, run, phase,
-                                   timeout, retries, optional, reboot, mode, owner, group, payload)
+                                   timeout, retries, optional, reboot, mode, owner, group, secrets, payload)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mount, server_ip, remote_mount, local_mount, fs_type,
                                    mount_options, optional, timeout)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scope, network_storage, runners)
@@ -54,7 +55,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Controller, hosts, scope, clouds
                                    enable_accounting, enable_default_mounts, enable_slurm_auth,
                                    auth_key_file, allowed_networks, slurm_conf, cgroup_conf, hooks, retry_failed_after, slurmdbd_conf)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoginGroup, group_name, scope)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Cluster, name, install_ansible, all, compute, login, login_nodes,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Cluster, name, install_ansible, follow_channel, all, compute, login, login_nodes,
                                    foreign_controller, controller, nodesets, partitions)
 
 Json json_of(const Cluster& cluster) { return cluster; }
@@ -84,7 +85,7 @@ Manifest Manifest::parse(std::string text) {
   try {
     const Json document = Json::parse(manifest.text);
     if (const int format = document.at("format"); format > kManifestFormat) {
-      throw Error(
+      throw NewerFormat(
           "the bundle has format {}, and this program reads up to {}; use a newer slurmboot",
           format, kManifestFormat);
     }
@@ -101,9 +102,11 @@ Manifest Manifest::parse(std::string text) {
 }
 
 std::string fingerprint_of(const Runner& runner) {
-  return sha256(
-      to_text(Json::array({runner.type, runner.payload.digest, runner.destination, runner.program,
-                           runner.args, runner.mode, runner.owner, runner.group, runner.reboot})));
+  Json recipe = Json::array({runner.type, runner.payload.digest, runner.destination, runner.program, runner.args, runner.mode, runner.owner, runner.group, runner.reboot});
+  if (!runner.secrets.empty()) recipe.push_back(runner.secrets);
+  // Such a runner is recorded as done without having run.
+  if (runner.phase == Phase::kOnPreemption) recipe.push_back(runner.phase);
+  return sha256(to_text(recipe));
 }
 
 }  // namespace slurmboot

@@ -130,6 +130,10 @@ Cluster parse_cluster(const Yaml& root, const std::string& file, Diagnostics& di
   top.read("name", cluster.name);
   top.read("install_ansible", cluster.install_ansible);
   cluster.all = {parse_mounts(top), parse_runners(top, "runners", "runners")};
+  for (Runner& runner : parse_runners(top, "preemption_script", "preemption_script")) {
+    cluster.all.runners.emplace_back(std::move(runner)).phase = Phase::kOnPreemption;
+  }
+  top.read("follow_channel", cluster.follow_channel);
   cluster.compute = {parse_mounts(top, "compute_network_storage"), parse_runners(top, "compute_startup_script", "compute_startup_script")};
   Fields login = top.nested(top.get("login"), "login");
   cluster.login = parse_scope(login, "login");

@@ -72,6 +72,14 @@ Runner parse_runner(Fields& fields) {
   fields.read("retries", runner.retries);
   fields.read("optional", runner.optional);
   fields.read("reboot", runner.reboot);
+  for (const Yaml& item : fields.list("secrets")) {
+    Fields entry = fields.nested(item, "an entry of secrets");
+    SecretUse& use = runner.secrets.emplace_back();
+    entry.read("secret", use.secret);
+    entry.read("variable", use.variable);
+    entry.read("file", use.file);
+    use.file = tidy_path(use.file);
+  }
   return runner;
 }
 

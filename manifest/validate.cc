@@ -42,6 +42,16 @@ void validate_runner(const Runner& runner, Diagnostics& diagnostics) {
     refuse("type", "mode, owner and group are for data runners; scripts run as root",
            "remove them");
   }
+  if (runner.reboot && runner.phase == Phase::kOnPreemption) refuse("reboot", "a VM that is preempted cannot reboot", "remove it");
+  for (const SecretUse& use : runner.secrets) {
+    const bool is_variable = use.variable.empty() || matches(use.variable, "[A-Za-z_][A-Za-z0-9_]*");
+    const bool is_file = use.file.empty() || (use.file.starts_with('/') && is_plain_path(use.file));
+    if (runner.type == RunnerType::kData) {
+      refuse("secrets", "a data runner is not run, so it gets no secrets", "use type: shell");
+    } else if (!is_secret_name(use.secret) || !is_variable || !is_file || (use.variable + use.file).empty()) {
+      refuse("secrets", "each entry needs a secret's name, and a variable or an absolute file", "write it like {secret: licence, variable: LICENCE}");
+    }
+  }
   if (join(runner.args, "").find('\0') != std::string::npos) {
     refuse("args", "an argument holds a NUL character", "remove it");
   }
@@ -107,6 +117,11 @@ void validate_audience(const Cluster& cluster, const Audience& audience, Diagnos
       diagnostics.error(runner->origin.at("name"),
                         "two runners of one node are named " + runner->name, "rename one");
     }
+    for (const SecretUse& use : runner->secrets) {
+      const auto holds_it = [&](const Mount& mount) { return is_within(use.file, mount.local_mount); };
+      if (use.file.empty() || std::ranges::none_of(mounts_for(cluster, audience), holds_it)) continue;
+      diagnostics.error(runner->origin.at("secrets"), "this secret's file would lie on a share, where other machines can read it", "put it below /run or /etc");
+    }
     if (runner->phase != Phase::kBeforeMounts) continue;
     for (const Mount& mount : mounts_for(cluster, audience)) {
       const bool local = mount.on_controller() && audience.role == Role::kController;
@@ -123,7 +138,7 @@ void warn_of_long_timeouts(const Cluster& cluster, const Partition& partition,
   for (const std::string& nodeset : partition.nodesets()) {
     double total = 0;
     for (const Runner* runner : runners_for(cluster, {Role::kCompute, nodeset})) {
-      if (runner->phase == Phase::kAfterSlurm) continue;
+      if (runner->phase >= Phase::kAfterSlurm) continue;
       total += runner->timeout.value_or(0) * (1.0 + runner->retries);
     }
     if (total <= partition.resume_limit()) continue;
@@ -143,6 +158,8 @@ bool is_word(std::string_view text, std::string_view others) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || others.find(c) != std::string::npos;
   });
 }
+
+bool is_secret_name(std::string_view text) { return matches(text, "(projects/[a-z0-9.:-]+/secrets/)?[A-Za-z0-9_-]+(/versions/[A-Za-z0-9_-]+)?"); }
 
 bool has_control_character(std::string_view text) {
   return std::ranges::any_of(text, [](unsigned char c) { return std::iscntrl(c) != 0; });

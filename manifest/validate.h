@@ -17,6 +17,8 @@ void validate_creation(const Cluster& cluster, const Nodeset& nodeset, Diagnosti
 /// Whether `text` is not empty and holds only letters, digits and the characters in `others`.
 bool is_word(std::string_view text, std::string_view others);
 
+bool is_secret_name(std::string_view text);
+
 bool has_control_character(std::string_view text);
 
 }  // namespace slurmboot

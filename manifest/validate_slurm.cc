@@ -89,8 +89,7 @@ void validate_controller(const Cluster& cluster, const Controller& controller,
     refuse("cloudsql", "cloudsql is for accounting, which is turned off", "keep one of the two");
   }
   if (!controller.cloudsql_secret.empty() &&
-      !matches(controller.cloudsql_secret,
-               "(projects/[a-z0-9.:-]+/secrets/)?[A-Za-z0-9_-]+(/versions/[A-Za-z0-9_-]+)?")) {
+      !is_secret_name(controller.cloudsql_secret)) {
     refuse("cloudsql", "this is not the name of a secret", "write NAME or projects/P/secrets/NAME");
   }
   if (!controller.state_disk.empty() && shared_state) {

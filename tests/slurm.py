@@ -8,8 +8,8 @@ only_new = pytest.mark.parametrize("suite", ["trixie"], ids=["24.11"])
 only_old = pytest.mark.parametrize("suite", ["bookworm"], ids=["22.05"])
 
 
-def publish(lab, **keys):
-    return lab.admin.publish(lab.for_containers(small_cluster(**keys)))
+def publish(lab, options=(), **keys):
+    return lab.admin.publish(lab.for_containers(small_cluster(**keys)), options=options)
 
 
 def boot(lab, *names, **keys):

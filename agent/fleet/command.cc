@@ -46,8 +46,9 @@ int run_power_command(const AgentOptions& options) {
   hide_proxy_passwords();
   log::show_time(log::Stamp::kDateAndTime);
 
-  HttpClient http;
-  Credentials credentials(http, Credentials::Kind::kNode);
+  // Static, for the thread that sends events.
+  static HttpClient http;
+  static Credentials credentials(http, Credentials::Kind::kNode);
   credentials.set_identity(file.service_account);
   Fleet fleet(std::move(file), credentials);
   if (options.action == Action::kResume) resume(fleet, nodes);

@@ -13,7 +13,8 @@ Fleet::Fleet(FleetFile read, Credentials& signed_in)
       credentials(signed_in),
       api(credentials, Seconds(60), {}),
       instances(api, file.project),
-      tpus(api, file.project) {}
+      tpus(api, file.project),
+      events_(credentials, file.project, file.zone, file.instance_id) {}
 
 std::optional<Cluster::Member> Fleet::find(const std::string& node) const {
   const auto member = cluster().find_node(file.cluster_name, node);
@@ -39,8 +40,8 @@ const std::string& Fleet::current_bundle() {
   if (current_bundle_) return *current_bundle_;
   try {
     ObjectStore store(credentials, {.patience = Seconds(5), .role = "roles/storage.objectViewer", .waits_for_objects = false});
-    const auto channel = BundleSource(file.source).read_channel(store);
-    return current_bundle_.emplace(short_digest(channel ? channel->bundle : file.manifest.digest));
+    const BundleSource source(file.source);
+    return current_bundle_.emplace(short_digest(source.is_channel() ? source.read_channel(store).current.bundle : file.manifest.digest));
   } catch (const Error& error) {
     log::warn("{}; taking the bundle to be unchanged", error.what());
     return current_bundle_.emplace();
@@ -62,6 +63,12 @@ void Fleet::record(FleetAction action) {
   if (action.nodes.empty()) return;
   log::write(action.is_failure ? log::Level::kError : log::Level::kInfo,
              fmt::format("{}: {}{}{}", action.what, compress_hosts(action.nodes), action.detail.empty() ? "" : ": ", action.detail));
+  // A VM may boot before its operation ends, and its own events must come after this one.
+  const bool is_birth = action.what == "created" || action.what == "started";
+  for (Strings& part : in_parts(action.nodes)) {
+    events_.write({.kind = "fleet", .node = std::move(part), .channel = BundleSource(file.source).lineage(), .time = is_birth ? started_ : 0,
+                   .state = action.what, .error = action.detail, .is_failure = action.is_failure});
+  }
   const std::scoped_lock lock(mutex_);
   actions_.push_back(std::move(action));
 }

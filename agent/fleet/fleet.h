@@ -5,6 +5,7 @@
 #include "agent/slurm/reason.h"
 #include "cloud/instances.h"
 #include "cloud/tpus.h"
+#include "cloud/events.h"
 
 namespace slurmboot {
 
@@ -48,7 +49,7 @@ class Fleet {
   /// Marks the nodes down, and has Slurm suspend them, which deletes any VM that they have.
   void give_up(const Strings& nodes, const Reason& reason);
 
-  /// Logs it, and keeps it for the report. Thread-safe.
+  /// Logs it, here and as an event, and keeps it for the report. Thread-safe.
   void record(FleetAction action);
   const std::vector<FleetAction>& actions() const { return actions_; }
 
@@ -61,6 +62,8 @@ class Fleet {
   Tpus tpus;
 
  private:
+  EventWriter events_;
+  double started_ = wall_time();
   std::optional<std::string> current_bundle_;
   std::mutex mutex_;
   std::vector<FleetAction> actions_;

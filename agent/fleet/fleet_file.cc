@@ -8,7 +8,7 @@ void to_json(Json& out, const Manifest& manifest) { out = manifest.text; }
 void from_json(const Json& in, Manifest& manifest) { manifest = Manifest::parse(in); }
 void to_json(Json& out, const Machines& machines) { out = machines.text(); }
 void from_json(const Json& in, Machines& machines) { machines = Machines::parse(in.get<std::string>()); }
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetFile, cluster_name, host, instance, project, zone, service_account,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetFile, cluster_name, host, instance, instance_id, project, zone, service_account,
                                    source, startup_script, environment, manifest, machines)
 
 FleetFile FleetFile::read() {

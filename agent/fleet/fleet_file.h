@@ -16,6 +16,7 @@ struct FleetFile {
   /// This controller: its name in Slurm, and its VM.
   std::string host;
   std::string instance;
+  std::string instance_id;
   std::string project;
   std::string zone;
   std::string service_account;

@@ -26,7 +26,7 @@ SystemFiles fleet_files(const Context& context) {
   const Instance& instance = context.node.instance;
   const FleetFile file{.cluster_name = context.node.cluster,
                        .host = context.node.name,
-                       .instance = instance.name,
+                       .instance = instance.name, .instance_id = instance.id,
                        .project = instance.project,
                        .zone = instance.zone,
                        .service_account = instance.service_account,
@@ -57,7 +57,7 @@ Step fleet_step(const Slurm& slurm) {
 }
 
 Step sync_timer_step(const Slurm& slurm) {
-  return daemon_step(slurm.context(), "sync", [] {
+  return daemon_step(slurm.context(), "slurm:sync", [] {
     return Daemon{.unit = "slurmboot-sync.timer",
                   .files = {{unit_file("slurmboot-sync.service"), kSyncService}, {unit_file("slurmboot-sync.timer"), kSyncTimer}}};
   });

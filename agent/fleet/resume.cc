@@ -4,6 +4,8 @@
 #include "agent/fleet/requests.h"
 #include "base/json.h"
 #include "base/parallel.h"
+#include "agent/fleet/mark.h"
+#include "base/host_list.h"
 
 namespace slurmboot {
 namespace {
@@ -51,6 +53,16 @@ void create_slice(Fleet& fleet, const Batch& batch) {
                                          tpu_request(fleet, *batch.nodeset, batch.nodes));
   if (hosts > 0 && hosts != batch.nodes.size()) return refuse(fleet, batch.nodes, {fmt::format("tpu.hosts must be {}", hosts)});
   fleet.record({"created", batch.nodes});
+}
+
+/// A node may be powered down just as a rollout submits its job, and Slurm then asks for a new one.
+Strings without_rollout_nodes(Fleet& fleet, Strings nodes) {
+  const ExitStatus jobs = fleet.control.call({"squeue", "--all", "--noheader", "--user=root", "--states=CONFIGURING", std::string("--name=") + kRolloutName, "--format=%N"});
+  Strings unwanted = jobs.ok() ? split(jobs.output, "\n") : Strings();
+  std::erase_if(unwanted, [&](const std::string& node) { return std::erase(nodes, node) == 0; });
+  fleet.record({"left off", unwanted, "only a rollout asked for it"});
+  power_down(fleet.control, unwanted);
+  return nodes;
 }
 
 /// Decides what each node needs.
@@ -155,6 +167,6 @@ class Resumption {
 
 }  // namespace
 
-void resume(Fleet& fleet, const Strings& nodes) { Resumption(fleet, nodes).run(); }
+void resume(Fleet& fleet, const Strings& nodes) { Resumption(fleet, without_rollout_nodes(fleet, nodes)).run(); }
 
 }  // namespace slurmboot

@@ -158,9 +158,9 @@ std::string slurmdbd_conf(const Controller& controller, const std::string& clust
 void add_accounting_steps(Slurm& slurm, Plan& plan) {
   const Context& context = slurm.context();
   if (slurm.controller().cloudsql_secret.empty()) {
-    plan.then(daemon_step(context, "mariadb", [&context] { return mariadb(context); }));
+    plan.then(daemon_step(context, "slurm:mariadb", [&context] { return mariadb(context); }));
   }
-  plan.then(daemon_step(context, "slurmdbd", [&slurm] { return slurmdbd(slurm); }));
+  plan.then(daemon_step(context, "slurm:slurmdbd", [&slurm] { return slurmdbd(slurm); }));
 }
 
 }  // namespace slurmboot

@@ -146,7 +146,7 @@ Step munge_step(Slurm& slurm) {
     if (status.ok()) status = run({.argv = {"unmunge"}, .input = status.output});
     if (!status.ok()) throw TransientError("a munge credential's round trip {}", status.describe());
   };
-  return daemon_step(slurm.context(), "munge", [&slurm, round_trip] {
+  return daemon_step(slurm.context(), "slurm:munge", [&slurm, round_trip] {
     return Daemon{.unit = "munge",
                   .inputs = slurm.context().journal.value("slurm", "key"),
                   .probe = round_trip,

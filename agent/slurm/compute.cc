@@ -118,7 +118,7 @@ Step hooks_step(const Slurm& slurm) {
 
 Step node_daemon_step(Slurm& slurm) {
   const bool is_login = slurm.context().role() == Role::kLogin;
-  Step step = daemon_step(slurm.context(), is_login ? "client" : "slurmd",
+  Step step = daemon_step(slurm.context(), is_login ? "slurm:client" : "slurm:slurmd",
                           [&slurm] { return node_daemon(slurm); });
   step.action = [&slurm, start = std::move(step.action)](StepLog& log) {
     give_to_slurm(kSlurmLogDirectory);

@@ -114,7 +114,7 @@ SlurmNode Control::node(const std::string& name) const {
 }
 
 std::vector<Strings> in_parts(const Strings& names) {
-  constexpr size_t kMostNames = 5000;
+  constexpr size_t kMostNames = 2000;
   std::vector<Strings> parts;
   for (const std::string& name : names) {
     (parts.empty() || parts.back().size() == kMostNames ? parts.emplace_back() : parts.back()).push_back(name);

@@ -209,7 +209,7 @@ Step slurmctld_step(Slurm& slurm) {
 
 Step slurmrestd_step(Slurm& slurm) {
   static constexpr const char* kPort = "6842";
-  Step step = daemon_step(slurm.context(), "slurmrestd", [] {
+  Step step = daemon_step(slurm.context(), "slurm:slurmrestd", [] {
     // It refuses to run as root or as the slurm user. Tokens travel in clear, hence loopback.
     const std::string settings = fmt::format(
         "[Service]\nDynamicUser=yes\nEnvironment=SLURM_JWT=daemon\nExecStart=\nExecStart={} -a "

@@ -118,7 +118,7 @@ void restart(const Context& context, const Daemon& daemon, StepLog& log) {
   context.journal.set("slurm", daemon.unit, {fingerprint_of(daemon)});
 }
 
-Step daemon_step(const Context& context, const std::string& unit,
+Step daemon_step(const Context& context, const std::string& name,
                  const std::function<Daemon()>& describe) {
   const auto daemon = std::make_shared<Daemon>();
   const auto check = [&context, daemon, describe] {
@@ -135,7 +135,7 @@ Step daemon_step(const Context& context, const std::string& unit,
     }
     return Effect::kChanged;
   };
-  return {"slurm:" + unit, check, action, [daemon] { return preview_files(daemon->files); }};
+  return {name, check, action, [daemon] { return preview_files(daemon->files); }};
 }
 
 }  // namespace slurmboot

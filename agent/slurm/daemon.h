@@ -47,7 +47,7 @@ void restart(const Context& context, const Daemon& daemon, StepLog& log);
 void await_daemon(const Daemon& daemon, StepLog& log);
 
 /// The step for a daemon that needs no more than that. `describe` is called when its turn comes.
-Step daemon_step(const Context& context, const std::string& unit,
+Step daemon_step(const Context& context, const std::string& name,
                  const std::function<Daemon()>& describe);
 
 }  // namespace slurmboot

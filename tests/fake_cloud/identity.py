@@ -19,6 +19,8 @@ SECRET_ACCESSOR = "roles/secretmanager.secretAccessor"
 INSTANCE_ADMIN = "roles/compute.instanceAdmin.v1"
 ACCOUNT_USER = "roles/iam.serviceAccountUser"
 TPU_ADMIN = "roles/tpu.admin"
+LOG_WRITER = "roles/logging.logWriter"
+LOG_VIEWER = "roles/logging.viewer"
 
 
 def _decode(part):

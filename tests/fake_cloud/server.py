@@ -15,6 +15,7 @@ from urllib.parse import parse_qsl
 from . import discovery
 from .compute import Compute
 from .identity import Identity
+from .logs import Logs
 from .messages import Refusal, Request, json_reply
 from .metadata import Instance, Metadata
 from .resources import Resources
@@ -55,6 +56,7 @@ class Cloud:
         self.resources = Resources(self.identity)
         self.compute = Compute(self)
         self.tpu = Tpu(self)
+        self.logs = Logs(self.identity)
         self.hardware = NoHardware()
         self.is_strict = False  # whether it checks against Google's discovery documents
         self.violations = []
@@ -99,6 +101,7 @@ class Cloud:
                 f"{project}/regions/[^/]+/resourcePolicies/{name}": compute.policy,
                 f"{project}/zones/[^/]+/reservations/{name}": compute.reservation,
             },
+            "logging.v2": {"/v2/entries:write": self.logs.write, "/v2/entries:list": self.logs.list},
             "tpu.v2": {
                 f"/v2/({location})/nodes": tpu.collection,
                 f"/v2/({location})/nodes/{name}(:start|:stop)?": tpu.node,

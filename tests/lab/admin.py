@@ -22,6 +22,7 @@ class Admin:
             "PATH": "/usr/sbin:/usr/bin:/sbin:/bin",
             "HOME": str(directory),
             "CLOUDSDK_AUTH_ACCESS_TOKEN": cloud.identity.token_for("admin"),
+            "CLOUDSDK_CORE_PROJECT": "lab",
             **cloud.endpoints,
         }
 
@@ -47,10 +48,10 @@ class Admin:
         )
         return Result(done.returncode, done.stdout, done.stderr).expect(status, arguments)
 
-    def publish(self, cluster=None, channel=CHANNEL, **keys):
+    def publish(self, cluster=None, channel=CHANNEL, options=(), **keys):
         """Uploads a cluster file, given as text, as a mapping or as keywords."""
         self.write("cluster.yaml", cluster or keys)
-        return self.bundle("--cluster", "cluster.yaml", "--upload", channel)
+        return self.bundle("--cluster", "cluster.yaml", "--upload", channel, *options)
 
     @property
     def startup_script(self):

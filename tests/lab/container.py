@@ -150,9 +150,10 @@ class Container(Machine):
             return
         self.lab.set_link(self, "down")
         (self.root / "var/lib/nfs/lab-exports").unlink(missing_ok=True)
-        pid = self.process.pid
-        for child in wait_until(Path(f"/proc/{pid}/task/{pid}/children").read_text, 20).split():
-            os.kill(int(child), signal.SIGKILL)
+        if self.process.poll() is None:
+            children = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children")
+            for child in wait_until(children.read_text, 20).split():
+                os.kill(int(child), signal.SIGKILL)
         self.process.wait()
         self.process = None
 
