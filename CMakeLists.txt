@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(slurmboot VERSION 0.1.0 LANGUAGES CXX)
+project(slurmboot VERSION 0.2.0 LANGUAGES CXX)
 
 option(PORTABLE "Link fully static programs that run on any glibc 2.28 or later" OFF)
 option(SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(FUZZ "Build tests/fuzz for libFuzzer; needs clang" OFF)
 option(BUILD_TESTING "Build the unit tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -27,6 +28,9 @@ if(SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
+if(FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -O1 -g1)
+endif()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/embedded)
 add_compile_definitions(SLURMBOOT_VERSION="${PROJECT_VERSION}")
 
@@ -48,6 +52,11 @@ file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} systemd/* cl
 foreach(file ${embedded})
   embed(${file})
 endforeach()
+
+if(CMAKE_INSTALL_PREFIX_INITIALIZED_TO_DEFAULT)
+  set(CMAKE_INSTALL_PREFIX /opt/slurmboot CACHE PATH "" FORCE)
+endif()
+include(cmake/install.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

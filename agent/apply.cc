@@ -73,7 +73,11 @@ class Application {
     const auto show = [&](const std::string& waiting_for) {
       board_.update([&](Status& status) {
         StepStatus& shown = status.steps[first_row_ + index];
-        shown = {.name = step.name, .result = "running", .reason = row.reason, .started = row.started, .tail = shown.tail};
+        shown = {.name = step.name,
+                 .result = "running",
+                 .reason = row.reason,
+                 .started = row.started,
+                 .tail = shown.tail};
         if (!waiting_for.empty()) shown.error = log::redact(waiting_for);
       });
     };

@@ -12,7 +12,7 @@
 namespace slurmboot {
 namespace {
 
-constexpr size_t kConnections = 6;
+constexpr size_t kConnections = 9;
 
 /// In place and unsynced: whatever is read back is checked against its name.
 void store(const fs::path& path, std::string_view bytes) {

@@ -2,8 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "base/error.h"
 #include "agent/fleet/mark.h"
+#include "base/error.h"
 #include "base/sha256.h"
 
 namespace slurmboot {
@@ -36,8 +36,10 @@ std::optional<AgentOptions> parse_agent_options(int argc, const char* const* arg
       ->type_name("SOURCE");
   app.add_option("--channel", options.channel, "The source to remember and use by default")
       ->type_name("SOURCE");
-  app.add_option("--key", options.signing_key, "Pin this public key: only what it signed may run")->type_name("HEX");
-  app.add_flag("--candidate", options.candidate, "Take the channel's staged bundle, and keep it while it is staged");
+  app.add_option("--key", options.signing_key, "Pin this public key: only what it signed may run")
+      ->type_name("HEX");
+  app.add_flag("--candidate", options.candidate,
+               "Take the channel's staged bundle, and keep it while it is staged");
   app.add_option("--fetch-timeout", fetch_timeout,
                  "How long to keep trying for the bundle (default 300)")
       ->type_name("SECONDS");
@@ -54,16 +56,29 @@ std::optional<AgentOptions> parse_agent_options(int argc, const char* const* arg
   CLI::Option* status = add_action("--status", "Show the outcome and time of each step");
   app.add_flag("--wait", options.wait, "With --status: first wait for the run to end")
       ->needs(status);
-  CLI::Option* rollout = add_action("--rollout", "On a controller: bring running nodes to the staged or current bundle");
+  CLI::Option* rollout = add_action(
+      "--rollout", "On a controller: bring running nodes to the staged or current bundle");
   unsigned rollout_timeout = 3600;
-  const auto add_limit = [&](const char* name, auto& target, const char* text) { return app.add_option(name, target, text)->type_name("N")->needs(rollout); };
-  add_limit("--batch", options.rollout.batch, "Nodes that update at once (default a tenth)")->check(CLI::PositiveNumber.description(""));
-  add_limit("--max-failures", options.rollout.max_failures, "Stop when this many have failed (default 1)")->check(CLI::PositiveNumber.description(""));
-  add_limit("--timeout", rollout_timeout, "Seconds to wait for busy nodes (default 3600; 0 for ever)");
+  const auto add_limit = [&](const char* name, auto& target, const char* text) {
+    return app.add_option(name, target, text)->type_name("N")->needs(rollout);
+  };
+  add_limit("--batch", options.rollout.batch, "Nodes that update at once (default a tenth)")
+      ->check(CLI::PositiveNumber.description(""));
+  add_limit("--max-failures", options.rollout.max_failures,
+            "Stop when this many have failed (default 1)")
+      ->check(CLI::PositiveNumber.description(""));
+  add_limit("--timeout", rollout_timeout,
+            "Seconds to wait for busy nodes (default 3600; 0 for ever)");
   const std::vector<std::pair<CLI::Option*, Action>> actions{
       {rollout, Action::kRollout},
-      {app.add_option("--follow", options.key, "Apply this bundle unless a rollout can (for its timer)")->type_name("KEY"), Action::kFollow},
-      {app.add_option("--preempted", options.key, "Run its preemption runners if the VM is preempted (for its unit)")->type_name("KEY"), Action::kPreempted},
+      {app.add_option("--follow", options.key,
+                      "Apply this bundle unless a rollout can (for its timer)")
+           ->type_name("KEY"),
+       Action::kFollow},
+      {app.add_option("--preempted", options.key,
+                      "Run its preemption runners if the VM is preempted (for its unit)")
+           ->type_name("KEY"),
+       Action::kPreempted},
       {status, Action::kStatus},
       {app.add_option("--logs", options.step, "Show the output of a step, or of all")
            ->type_name("[STEP]")
@@ -75,11 +90,21 @@ std::optional<AgentOptions> parse_agent_options(int argc, const char* const* arg
                       "Write this node's Slurm files into DIR")
            ->type_name("DIR"),
        Action::kRender},
-      {app.add_option("--resume", options.nodes, "On a controller: create these nodes' VMs")->type_name("NODES"), Action::kResume},
-      {app.add_option("--suspend", options.nodes, "On a controller: delete these nodes' VMs")->type_name("NODES"), Action::kSuspend},
-      {add_action("--sync", "On a controller: make Slurm's nodes and their VMs agree"), Action::kSync},
-      {add_action("--retry", "On a controller: forget failed boots, and try those nodes again"), Action::kRetry},
-      {app.add_option("--install", options.package, "Install packages unless PROGRAM is there (for runners)")->type_name("PROGRAM DEBS RPMS")->expected(3), Action::kInstall},
+      {app.add_option("--resume", options.nodes, "On a controller: create these nodes' VMs")
+           ->type_name("NODES"),
+       Action::kResume},
+      {app.add_option("--suspend", options.nodes, "On a controller: delete these nodes' VMs")
+           ->type_name("NODES"),
+       Action::kSuspend},
+      {add_action("--sync", "On a controller: make Slurm's nodes and their VMs agree"),
+       Action::kSync},
+      {add_action("--retry", "On a controller: forget failed boots, and try those nodes again"),
+       Action::kRetry},
+      {app.add_option("--install", options.package,
+                      "Install packages unless PROGRAM is there (for runners)")
+           ->type_name("PROGRAM DEBS RPMS")
+           ->expected(3),
+       Action::kInstall},
       {add_action("--boot", "Apply the bundles that have not run since boot (for the unit)"),
        Action::kBoot}};
   app.add_flag("--json", options.json, "Report as JSON");
@@ -110,7 +135,8 @@ std::optional<AgentOptions> parse_agent_options(int argc, const char* const* arg
   options.rollout.timeout = Seconds(rollout_timeout);
   options.rollout_bundle = environment_value(kRolloutBundleVariable);
   options.rollout_node = environment_value(kRolloutNodeVariable);
-  if (!options.signing_key.empty() && !is_sha256(options.signing_key)) throw InputError("--key must be 64 lower-case hex digits, as in the startup script");
+  if (!options.signing_key.empty() && !is_sha256(options.signing_key))
+    throw InputError("--key must be 64 lower-case hex digits, as in the startup script");
   options.role = role.empty() && !options.nodeset.empty() ? Role::kCompute : from_name<Role>(role);
   if (!role.empty() && !options.role) {
     throw InputError("unknown role {}; {}", role, suggest(role, names_of(Role{})));

@@ -8,7 +8,22 @@
 namespace slurmboot {
 
 struct AgentOptions {
-  enum class Action { kApply, kBoot, kFollow, kPreempted, kRollout, kDryRun, kRender, kStatus, kLogs, kInstall, kResume, kSuspend, kSync, kRetry };
+  enum class Action {
+    kApply,
+    kBoot,
+    kFollow,
+    kPreempted,
+    kRollout,
+    kDryRun,
+    kRender,
+    kStatus,
+    kLogs,
+    kInstall,
+    kResume,
+    kSuspend,
+    kSync,
+    kRetry
+  };
 
   Action action = Action::kApply;
   bool reapply = false;
@@ -47,7 +62,9 @@ struct AgentOptions {
   Strings argv;
 
   bool is_about_power() const { return action >= Action::kResume && action <= Action::kRetry; }
-  bool changes_node() const { return action == Action::kApply || action == Action::kBoot || action == Action::kFollow; }
+  bool changes_node() const {
+    return action == Action::kApply || action == Action::kBoot || action == Action::kFollow;
+  }
 };
 
 /// Nothing if the call asked only for help or the version, which is then printed.

@@ -5,10 +5,10 @@
 #include "agent/boot_hooks.h"
 #include "agent/slurm/container.h"
 #include "agent/slurm/node_health.h"
+#include "agent/standing_units.h"
 #include "agent/state.h"
 #include "agent/systemd.h"
 #include "base/log.h"
-#include "agent/standing_units.h"
 
 namespace slurmboot {
 namespace {
@@ -49,7 +49,8 @@ NodePlan::NodePlan(const Context& context) {
         "would not come back into Slurm; do that work in the image",
         (*rebooting)->name);
   }
-  if (wants_standing_units(context) && !has_systemd()) log::warn("without systemd, this node neither follows the channel nor notices preemption");
+  if (wants_standing_units(context) && !has_systemd())
+    log::warn("without systemd, this node neither follows the channel nor notices preemption");
   if (context.owns_slurm()) {
     refuse_second_owner(context);
   } else if (read_node_journal().value("meta", "slurm-owner") == context.paths.key) {
@@ -67,7 +68,8 @@ NodePlan::NodePlan(const Context& context) {
   if (context.owns_slurm()) slurm_ = std::make_unique<Slurm>(context);
   mounts_ = std::make_unique<Mounts>(context, slurm_ ? slurm_->mounts() : plain_mounts(context));
   runners_ = std::make_unique<RunnerPlan>(context, *mounts_);
-  if (slurm_ || ((rebooting != runners.end() || wants_standing_units(context)) && has_systemd())) plan_.then(unit_step(context));
+  if (slurm_ || ((rebooting != runners.end() || wants_standing_units(context)) && has_systemd()))
+    plan_.then(unit_step(context));
   // Before any runner, so that a node whose set-up fails still follows the channel.
   if (has_systemd()) add_standing_units(context, plan_);
   runners_->add_removal(plan_);
@@ -80,7 +82,9 @@ NodePlan::NodePlan(const Context& context) {
   runners_->add_phase(plan_, Phase::kOnPreemption);
 }
 
-void NodePlan::report_success() { if (slurm_) clear_drain(*slurm_); }
+void NodePlan::report_success() {
+  if (slurm_) clear_drain(*slurm_);
+}
 
 void NodePlan::report_failure(const std::string& step, const std::string& error) {
   if (slurm_) slurmboot::report_failure(*slurm_, step, error);

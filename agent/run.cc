@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
+#include "agent/fleet/command.h"
+#include "agent/fleet/rollout.h"
+#include "agent/reboot.h"
 #include "agent/report.h"
 #include "agent/runner_process.h"
 #include "agent/session.h"
-#include "agent/state.h"
-#include "base/log.h"
-#include "cloud/endpoints.h"
-#include "agent/fleet/command.h"
-#include "runners/packages.h"
-#include "base/program.h"
-#include "agent/fleet/rollout.h"
-#include "agent/reboot.h"
-#include "agent/systemd.h"
 #include "agent/slurm/control.h"
+#include "agent/state.h"
+#include "agent/systemd.h"
+#include "base/log.h"
+#include "base/program.h"
+#include "cloud/endpoints.h"
+#include "runners/packages.h"
 
 namespace slurmboot {
 namespace {
@@ -60,14 +60,17 @@ std::string choose_source(const AgentOptions& options, const Instance& instance)
 
 int install_missing(const Strings& words) {
   if (find_program(words[0])) return kExitDone;
-  install_package({.deb = words[1], .rpm = words[2]}, {.timeout = Seconds(1800), .on_output = print}, {});
+  install_package({.deb = words[1], .rpm = words[2]},
+                  {.timeout = Seconds(1800), .on_output = print}, {});
   return kExitDone;
 }
 
 /// A rollout reaches compute nodes that have a slurmd, and runs on the controller in charge.
 bool is_left_to_rollout(const AgentOptions& options, const Instance& instance) {
-  const auto role = options.role ? options.role : from_name<Role>(instance.attribute("slurm_instance_role"));
-  if (role == Role::kController) return unit_is_active("slurmctld") && Control().is_in_charge(instance.name);
+  const auto role =
+      options.role ? options.role : from_name<Role>(instance.attribute("slurm_instance_role"));
+  if (role == Role::kController)
+    return unit_is_active("slurmctld") && Control().is_in_charge(instance.name);
   return role == Role::kCompute && (unit_is_active("slurmd") || jobs_are_running());
 }
 
@@ -113,7 +116,8 @@ int run_agent(AgentOptions options) {
   static Credentials credentials(http, Credentials::Kind::kNode);
   credentials.set_identity(instance.service_account);
   if (options.action == Action::kBoot) return apply_at_boot(options, instance, credentials);
-  if (options.action == Action::kRollout) return roll_out(options, credentials, choose_source(options, instance));
+  if (options.action == Action::kRollout)
+    return roll_out(options, credentials, choose_source(options, instance));
   if (options.action == Action::kFollow && is_left_to_rollout(options, instance)) return kExitDone;
   if (options.action == Action::kPreempted && !instance.is_preempted) return kExitDone;
   if (!options.key.empty()) options.channel = read_node_journal().value("boot", options.key);

@@ -10,22 +10,32 @@ void describe_step(const StepStatus& step, Event& event) {
   event.error = step.error.value_or("");
   event.output = step.tail;
   if (step.result == "changed" || step.result == "unchanged") event.exit_code = 0;
-  if (event.error.starts_with("exited with status ")) event.exit_code = parse_number<int>(split(event.error, " :").at(3));
+  if (event.error.starts_with("exited with status "))
+    event.exit_code = parse_number<int>(split(event.error, " :").at(3));
 }
 
 }  // namespace
 
 RunEvents::RunEvents(Credentials& credentials, const Instance& instance, std::string channel)
-    : writer_(credentials, instance.project, instance.zone, instance.id), channel_(std::move(channel)), run_(to_hex(random_bytes(8))) {}
+    : writer_(credentials, instance.project, instance.zone, instance.id),
+      channel_(std::move(channel)),
+      run_(to_hex(random_bytes(8))) {}
 
 Event RunEvents::event_of(const char* kind, const Status& status) const {
-  return {.kind = kind, .node = {status.node}, .channel = channel_, .run = run_, .started = status.started,
-          .state = status.state, .bundle = status.bundle.value_or(""), .wanted = status.wanted.value_or("")};
+  return {.kind = kind,
+          .node = {status.node},
+          .channel = channel_,
+          .run = run_,
+          .started = status.started,
+          .state = status.state,
+          .bundle = status.bundle.value_or(""),
+          .wanted = status.wanted.value_or("")};
 }
 
 void RunEvents::observe(const Status& status) {
   const bool is_over = status.state != "running";
-  if (const std::string known = status.node + status.wanted.value_or(""); !is_over && std::exchange(told_run_, known) != known) {
+  if (const std::string known = status.node + status.wanted.value_or("");
+      !is_over && std::exchange(told_run_, known) != known) {
     writer_.write(event_of("run", status));
   }
   for (const StepStatus& step : status.steps) observe_step(status, step);
@@ -35,7 +45,8 @@ void RunEvents::observe(const Status& status) {
   end.is_failure = status.state == "failed";
   end.error = status.error.value_or("");
   // The last, since the run goes on after a step that is optional.
-  const auto failed = std::find_if(status.steps.rbegin(), status.steps.rend(), [](const StepStatus& it) { return it.result == "failed"; });
+  const auto failed = std::find_if(status.steps.rbegin(), status.steps.rend(),
+                                   [](const StepStatus& it) { return it.result == "failed"; });
   if (failed != status.steps.rend()) describe_step(*failed, end);
   writer_.write(std::move(end));
   writer_.close();
@@ -43,13 +54,18 @@ void RunEvents::observe(const Status& status) {
 
 void RunEvents::observe_step(const Status& status, const StepStatus& step) {
   const bool is_running = step.result == "running";
-  const bool had_work = is_running || !step.reason.empty() || step.result == "failed" || step.name == "agent:fetch" || told_.contains(step.name);
+  const bool had_work = is_running || !step.reason.empty() || step.result == "failed" ||
+                        step.name == "agent:fetch" || told_.contains(step.name);
   if (!had_work) return;
   Told& told = told_[step.name];
-  // What a step last printed must get out before it hangs, but a talkative one may not flood the log.
+  // What a step last printed must get out before it hangs, but a talkative one may not flood the
+  // log.
   const std::string progress = step.error.value_or("") + step.tail;
-  if (told.result == step.result && (told.progress == progress || Clock::now() < told.next_progress)) return;
-  told = {step.result, progress, Clock::now() + told.interval, std::min<Milliseconds>(2 * told.interval, Seconds(30))};
+  if (told.result == step.result &&
+      (told.progress == progress || Clock::now() < told.next_progress))
+    return;
+  told = {step.result, progress, Clock::now() + told.interval,
+          std::min<Milliseconds>(2 * told.interval, Seconds(30))};
   Event event = event_of("step", status);
   describe_step(step, event);
   event.state = step.result;

@@ -31,7 +31,9 @@ class RunnerPlan {
     std::vector<size_t> rivals;
 
     /// Whether this run executes it. One for preemption is only put in place.
-    bool is_script() const { return runner->type != RunnerType::kData && runner->phase != Phase::kOnPreemption; }
+    bool is_script() const {
+      return runner->type != RunnerType::kData && runner->phase != Phase::kOnPreemption;
+    }
   };
 
   std::string reason_to_run(const Item& item) const;

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <csignal>
 
+#include "agent/runner_secrets.h"
 #include "agent/state.h"
+#include "base/executable.h"
 #include "base/log.h"
 #include "runners/runner.h"
-#include "base/executable.h"
-#include "agent/runner_secrets.h"
 
 namespace slurmboot {
 namespace {
@@ -15,23 +15,25 @@ namespace {
 Environment environment_for(const Context& context) {
   const Node& node = context.node;
   const bool is_compute = context.role() == Role::kCompute;
-  Environment environment{{"SLURMBOOT_ROLE", context.role() == Role::kNone ? "" : name_of(context.role())},
-          {"SLURMBOOT_NODESET", is_compute ? node.audience.group : ""},
-          {"SLURMBOOT_CLUSTER", node.cluster},
-          {"SLURMBOOT_NODE", node.name},
-          {"SLURMBOOT_BUNDLE", context.manifest.digest},
-          {"SLURMBOOT_ADDRESSES", join(node.instance.addresses, " ")},
-          {"SLURMBOOT_AGENT", fmt::format("/proc/{}/exe", ::getpid())},
-          {"HOME", "/root"},
-          {"USER", "root"},
-          {"LOGNAME", "root"},
-          {"PWD", context.paths.work().string()},
-          // The same at boot as under an admin's ssh, and Ansible demands UTF-8.
-          {"LANG", "C.UTF-8"},
-          {"LC_ALL", ""},
-          {"PYTHONUNBUFFERED", "1"}};
+  Environment environment{
+      {"SLURMBOOT_ROLE", context.role() == Role::kNone ? "" : name_of(context.role())},
+      {"SLURMBOOT_NODESET", is_compute ? node.audience.group : ""},
+      {"SLURMBOOT_CLUSTER", node.cluster},
+      {"SLURMBOOT_NODE", node.name},
+      {"SLURMBOOT_BUNDLE", context.manifest.digest},
+      {"SLURMBOOT_ADDRESSES", join(node.instance.addresses, " ")},
+      {"SLURMBOOT_AGENT", fmt::format("/proc/{}/exe", ::getpid())},
+      {"HOME", "/root"},
+      {"USER", "root"},
+      {"LOGNAME", "root"},
+      {"PWD", context.paths.work().string()},
+      // The same at boot as under an admin's ssh, and Ansible demands UTF-8.
+      {"LANG", "C.UTF-8"},
+      {"LC_ALL", ""},
+      {"PYTHONUNBUFFERED", "1"}};
   // The http_proxy runner leaves this for those after it.
-  for (const std::string& line : split(read_file_if_present(fs::path(kRunRoot) / "proxy.env").value_or(""), "\n")) {
+  for (const std::string& line :
+       split(read_file_if_present(fs::path(kRunRoot) / "proxy.env").value_or(""), "\n")) {
     environment[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
   }
   return environment;

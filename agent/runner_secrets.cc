@@ -16,10 +16,12 @@ void hide(const std::string& secret) {
 }
 
 void write_secret(const fs::path& path, const std::string& secret) {
-  refuse_squatted(path);
   DirectoryWalker walker;
+  const int directory = walker.make(path.parent_path());
+  refuse_squatted(path.parent_path());
   // Through the open directory, which a user cannot swap for another meanwhile.
-  replace_file(fs::path(fmt::format("/proc/self/fd/{}", walker.make(path.parent_path()))) / path.filename(), secret, {0600, 0, 0});
+  replace_file(fs::path(fmt::format("/proc/self/fd/{}", directory)) / path.filename(), secret,
+               {0600, 0, 0});
 }
 
 }  // namespace
@@ -32,7 +34,8 @@ Environment provide_secrets(const Context& context, const Runner& runner, const 
     hide(secret);
     if (!use.file.empty()) write_secret(use.file, secret);
     if (use.variable.empty()) continue;
-    if (secret.find('\0') != std::string::npos) throw Error("the secret {} holds a NUL, which no variable can; use file instead", use.secret);
+    if (secret.find('\0') != std::string::npos)
+      throw Error("the secret {} holds a NUL, which no variable can; use file instead", use.secret);
     variables[use.variable] = secret;
   }
   return variables;

@@ -1,18 +1,18 @@
 #include "agent/session.h"
 
 #include "agent/boot_hooks.h"
+#include "agent/fleet/mark.h"
 #include "agent/plan.h"
 #include "agent/reboot.h"
 #include "agent/report.h"
 #include "agent/runner_process.h"
 #include "agent/slurm/render.h"
 #include "agent/state.h"
+#include "agent/systemd.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "base/program.h"
 #include "base/sha256.h"
-#include "agent/fleet/mark.h"
-#include "agent/systemd.h"
 
 namespace slurmboot {
 namespace {
@@ -46,7 +46,8 @@ Context Session::context() const {
           .read_chunk = [this](const Chunk& chunk) { return cache_->read(chunk); },
           .paths = paths_,
           .source = source_.text(),
-          .boot = boot_, .signing_key = trust_.key()};
+          .boot = boot_,
+          .signing_key = trust_.key()};
 }
 
 int Session::preview() {
@@ -86,11 +87,15 @@ void Session::start_reporting() {
   const auto digest = [&](const char* which) {
     return unless_empty(journal_ ? journal_->value("meta", which) : "");
   };
-  board_.emplace(paths_, Status{.bundle = digest("applied"),
-                                .wanted = digest("wanted"),
-                                .key = paths_.key,
-                                .source = source_.text(),
-                                .node = slurm_name_of(instance_), .boot = boot_, .started = wall_time(), .steps = {{kFetchStep, "running"}}},
+  board_.emplace(paths_,
+                 Status{.bundle = digest("applied"),
+                        .wanted = digest("wanted"),
+                        .key = paths_.key,
+                        .source = source_.text(),
+                        .node = slurm_name_of(instance_),
+                        .boot = boot_,
+                        .started = wall_time(),
+                        .steps = {{kFetchStep, "running"}}},
                  [this](const Status& status) { events_->observe(status); });
   fetch_log_.emplace(paths_.logs(), kFetchStep, nullptr);
 }
@@ -145,9 +150,12 @@ int Session::apply() {
 void Session::leave_mark(int exit_status) {
   const bool is_asked = !options_.rollout_node.empty();
   const Status status = board_->snapshot();
-  const bool is_member = node_ && manifest_->cluster.controller && node_->audience.role == Role::kCompute;
+  const bool is_member =
+      node_ && manifest_->cluster.controller && node_->audience.role == Role::kCompute;
   if ((!is_asked && !is_member) || status.state == "rebooting" || interrupted()) return;
-  const Mark mark{exit_status == kExitDone ? "applied" : exit_status == kExitDeferred ? "deferred" : "failed",
+  const Mark mark{exit_status == kExitDone       ? "applied"
+                  : exit_status == kExitDeferred ? "deferred"
+                                                 : "failed",
                   short_digest(status.wanted.value_or("none")), std::time(nullptr)};
   const Strings row{mark.outcome, mark.bundle, boot_};
   if (!is_asked && (journal_->get("slurm", "mark", 3) == row || !unit_is_active("slurmd"))) return;

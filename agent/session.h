@@ -3,11 +3,11 @@
 #include "agent/apply.h"
 #include "agent/bundle_cache.h"
 #include "agent/context.h"
+#include "agent/run_events.h"
 #include "agent/step_log.h"
+#include "agent/trust.h"
 #include "base/file_lock.h"
 #include "cloud/bundle_source.h"
-#include "agent/run_events.h"
-#include "agent/trust.h"
 
 namespace slurmboot {
 

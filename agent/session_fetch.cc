@@ -49,7 +49,8 @@ Release Session::choose_release() {
   if (!signed_->candidate) return current;
   const Release& candidate = *signed_->candidate;
   const Strings taken{candidate.bundle, instance_.id};
-  if (!options_.candidate && options_.rollout_bundle != candidate.bundle && read_node_journal().get("candidate", source_.text(), 2) != taken) {
+  if (!options_.candidate && options_.rollout_bundle != candidate.bundle &&
+      read_node_journal().get("candidate", source_.text(), 2) != taken) {
     return current;
   }
   trust_.check(*signed_, candidate, "the staged bundle");
@@ -64,9 +65,11 @@ Release Session::choose_release() {
 void Session::hand_over_to(const Release& release) {
   const auto successor = successor_in(release);
   if (!successor) return;
-  if (!options_.changes_node()) return log::warn("a real run would first hand over to the channel's agent");
+  if (!options_.changes_node())
+    return log::warn("a real run would first hand over to the channel's agent");
   const fs::path agent = install_agent(*store_, source_.prefix(), *successor);
-  update_node_journal([&](Journal& journal) { journal.set("agent", source_.lineage(), {agent.string()}); });
+  update_node_journal(
+      [&](Journal& journal) { journal.set("agent", source_.lineage(), {agent.string()}); });
   hand_over(agent, options_.argv);
 }
 
@@ -80,7 +83,8 @@ void Session::check_signature(const std::string& digest, const std::string& plac
 const Manifest& Session::read_copy() {
   const std::string digest = journal_->value("meta", "wanted");
   const std::string signature = journal_->value("meta", "signature");
-  signed_ = signature.empty() ? std::nullopt : std::optional(Channel::parse(signature, paths_.journal().string()));
+  signed_ = signature.empty() ? std::nullopt
+                              : std::optional(Channel::parse(signature, paths_.journal().string()));
   trust_.bind_to(paths_.key);
   check_signature(digest, "the copy on disk");
   archive_.reset();
@@ -109,7 +113,8 @@ void Session::fetch_from_source(Seconds patience) {
   if (node_->audience.role == Role::kController && !startup_script_.empty()) {
     journal_->stage("meta", "startup-script", {startup_script_});
   }
-  journal_->stage("meta", "signature", signed_ && !signed_->current.key.empty() ? Strings{signed_->text()} : Strings());
+  journal_->stage("meta", "signature",
+                  signed_ && !signed_->current.key.empty() ? Strings{signed_->text()} : Strings());
   journal_->stage("meta", "fetched-on-boot", {boot_});
   journal_->set("meta", "wanted", {manifest.digest});
   cache_->prune();
@@ -119,7 +124,8 @@ void Session::fetch() {
   // Only a node that is coming back from a reboot falls back: to an admin who runs the agent to
   // update a node, the old bundle would be a failure reported as success.
   const std::string copy = journal_ ? journal_->value("meta", "wanted") : "";
-  const bool may_fall_back = !copy.empty() && !options_.reapply && options_.rollout_bundle.empty() && !archive_ &&
+  const bool may_fall_back = !copy.empty() && !options_.reapply &&
+                             options_.rollout_bundle.empty() && !archive_ &&
                              journal_->value("meta", "fetched-on-boot") != boot_;
   const std::string key = paths_.key;
   const auto start = Clock::now();

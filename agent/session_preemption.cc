@@ -1,4 +1,5 @@
-// How a session runs the preemption runners: from the copy on disk, in the half minute that is left.
+// How a session runs the preemption runners: from the copy on disk, in the half minute that is
+// left.
 
 #include "agent/runner_process.h"
 #include "agent/session.h"
@@ -14,10 +15,14 @@ int Session::run_on_preemption() {
   load(read_copy());
   const Context facts = context();
   RunEvents events(credentials_, instance_, source_.lineage());
-  Status status{.bundle = manifest_->digest, .wanted = manifest_->digest, .node = node_->name, .started = wall_time()};
+  Status status{.bundle = manifest_->digest,
+                .wanted = manifest_->digest,
+                .node = node_->name,
+                .started = wall_time()};
   for (const Runner* runner : runners_for(facts.cluster(), node_->audience)) {
     if (runner->phase != Phase::kOnPreemption || runner->type == RunnerType::kData) continue;
-    StepStatus& step = status.steps.emplace_back(StepStatus{.name = runner->name, .result = "running", .reason = "preempted", .started = wall_time()});
+    StepStatus& step = status.steps.emplace_back(StepStatus{
+        .name = runner->name, .result = "running", .reason = "preempted", .started = wall_time()});
     events.observe(status);
     StepLog log(paths_.logs(), runner->name, [](const std::string&) {});
     try {
@@ -34,7 +39,8 @@ int Session::run_on_preemption() {
   }
   status.state = "preempted";
   events.observe(status);
-  return std::ranges::count(status.steps, "failed", &StepStatus::result) > 0 ? kExitFailed : kExitDone;
+  return std::ranges::count(status.steps, "failed", &StepStatus::result) > 0 ? kExitFailed
+                                                                             : kExitDone;
 }
 
 }  // namespace slurmboot

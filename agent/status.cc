@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/json.h"
 #include "base/log.h"
-#include "base/interrupt.h"
 
 namespace slurmboot {
 
@@ -48,11 +48,13 @@ std::optional<Status> read_status(const Paths& paths) {
   return std::nullopt;
 }
 
-StatusBoard::StatusBoard(Paths paths, Status status, std::function<void(const Status&)> observer) : paths_(std::move(paths)), observer_(std::move(observer)), status_(std::move(status)) {
+StatusBoard::StatusBoard(Paths paths, Status status, std::function<void(const Status&)> observer)
+    : paths_(std::move(paths)), observer_(std::move(observer)), status_(std::move(status)) {
   publish(status_);
   writer_ = std::thread([this] {
     std::unique_lock lock(mutex_);
-    for (int tick = 0; !wake_.wait_for(lock, Milliseconds(50), [&] { return is_stopping_; }); ++tick) {
+    for (int tick = 0; !wake_.wait_for(lock, Milliseconds(50), [&] { return is_stopping_; });
+         ++tick) {
       const bool is_stale = std::exchange(is_stale_, false);
       if (!is_stale && tick % 20 != 0) continue;
       const Status copy = status_;

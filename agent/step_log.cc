@@ -32,7 +32,11 @@ std::optional<std::string> read_log(const fs::path& directory, const std::string
   return read_file_if_present(older(path)).value_or("") + *newest;
 }
 
-StepLog::StepLog(const fs::path& directory, std::string step, Notify on_waiting, Notify on_output) : path_(log_file(directory, step)), step_(std::move(step)), on_waiting_(std::move(on_waiting)), on_output_(std::move(on_output)) {
+StepLog::StepLog(const fs::path& directory, std::string step, Notify on_waiting, Notify on_output)
+    : path_(log_file(directory, step)),
+      step_(std::move(step)),
+      on_waiting_(std::move(on_waiting)),
+      on_output_(std::move(on_output)) {
   if (::unlink(path_.c_str()) == 0) ::unlink(older(path_).c_str());
 }
 

@@ -9,12 +9,16 @@ namespace slurmboot {
 namespace {
 
 /// Without root there is only --render, which runs nothing and cannot read the node's state.
-Journal pins() { return ::geteuid() == 0 ? read_node_journal() : Journal("/dev/null", Journal::Access::kReadOnly); }
+Journal pins() {
+  return ::geteuid() == 0 ? read_node_journal() : Journal("/dev/null", Journal::Access::kReadOnly);
+}
 
 }  // namespace
 
 Trust::Trust(std::string lineage, const std::string& offered, bool may_store)
-    : lineage_(std::move(lineage)), may_store_(may_store), keys_(split(pins().value("signers", lineage_), " ")) {
+    : lineage_(std::move(lineage)),
+      may_store_(may_store),
+      keys_(split(pins().value("signers", lineage_), " ")) {
   if (offered.empty() || std::ranges::count(keys_, offered) > 0) return;
   keys_.push_back(offered);
   store();

@@ -52,7 +52,9 @@ void write(Level level, std::string_view message) {
 
 void relay(std::string_view lines) { instance().plain.log(spdlog::level::info, lines); }
 
-void show_time(Stamp stamp) { instance().logger.set_pattern(stamp == Stamp::kTime ? "%T.%e %v" : "%Y-%m-%d %T.%e %v"); }
+void show_time(Stamp stamp) {
+  instance().logger.set_pattern(stamp == Stamp::kTime ? "%T.%e %v" : "%Y-%m-%d %T.%e %v");
+}
 
 void hide(const std::string& secret) {
   const std::scoped_lock lock(instance().mutex);

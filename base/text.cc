@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 #include <regex.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
-#include <algorithm>
 #include <cstdlib>
 
 #include "base/error.h"
@@ -68,7 +68,8 @@ std::string indented(std::string_view text) {
 }
 
 std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n'; }, '?');
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n'; }, '?');
   return text;
 }
 

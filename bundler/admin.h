@@ -11,7 +11,8 @@ namespace slurmboot {
 
 /// Google's services as the admin. Nothing is contacted until it is used.
 struct Admin {
-  explicit Admin(const char* role) : store(credentials, {.role = role, .waits_for_objects = false}) {}
+  explicit Admin(const char* role)
+      : store(credentials, {.role = role, .waits_for_objects = false}) {}
 
   HttpClient http;
   Credentials credentials{http, Credentials::Kind::kAdmin};
@@ -26,6 +27,8 @@ inline Keys keys_of(const BundleOptions& options) {
   return keys;
 }
 
-inline void report(const BundleOptions& options, const Json& json, const std::string& text) { print(options.json ? to_text(json, 2) + "\n" : text); }
+inline void report(const BundleOptions& options, const Json& json, const std::string& text) {
+  print(options.json ? to_text(json, 2) + "\n" : text);
+}
 
 }  // namespace slurmboot

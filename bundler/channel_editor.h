@@ -11,8 +11,8 @@ struct Keys {
   std::optional<SigningKey> predecessor;
 };
 
-/// Makes one change to a channel. It notes the channel as it is when it is created, so that it never
-/// overwrites someone else's later change.
+/// Makes one change to a channel. It notes the channel as it is when it is created, so that it
+/// never overwrites someone else's later change.
 class ChannelEditor {
  public:
   ChannelEditor(ObjectStore& store, ObjectName prefix, Keys keys);

@@ -76,7 +76,9 @@ std::string changed_files(const Tree& before, const Tree& after) {
 Items slurm_items(const Cluster& cluster) {
   Items items;
   const Json all = json_of(cluster);
-  items["cluster"] = {{"name", cluster.name}, {"install_ansible", cluster.install_ansible}, {"follow_channel", cluster.follow_channel}};
+  items["cluster"] = {{"name", cluster.name},
+                      {"install_ansible", cluster.install_ansible},
+                      {"follow_channel", cluster.follow_channel}};
   if (!cluster.controller) return items;
   const auto add = [&](const std::string& subject, Json item) {
     for (const char* compared_elsewhere : {"scope", "network_storage", "hooks"}) {

@@ -12,7 +12,8 @@ class EventSource {
   explicit EventSource(const BundleOptions& options);
 
   /// As `read_events`, for the options' channel if they name one.
-  std::vector<Event> read(double since, std::map<std::string, Strings> conditions, const std::function<bool(const Event&)>& is_enough = {});
+  std::vector<Event> read(double since, std::map<std::string, Strings> conditions,
+                          const std::function<bool(const Event&)>& is_enough = {});
 
   /// The start of the time that the options ask about.
   double start() const { return start_; }

@@ -38,7 +38,8 @@ constexpr std::array<FlagHelp, 11> kFlags{{
 }};
 
 CLI::Option* add_blueprint(CLI::App& app, const char* name, BlueprintOptions& options) {
-  CLI::Option* file = app.add_option(name, options.file, "A Cluster Toolkit blueprint")->type_name("FILE");
+  CLI::Option* file =
+      app.add_option(name, options.file, "A Cluster Toolkit blueprint")->type_name("FILE");
   const auto add = [&](const char* option, auto& target, const char* operand, const char* text) {
     app.add_option(option, target, text)->type_name(operand)->allow_extra_args(false)->needs(file);
   };
@@ -52,7 +53,9 @@ CLI::Option* add_blueprint(CLI::App& app, const char* name, BlueprintOptions& op
 
 void add_inputs(CLI::App& app, BundleOptions& options) {
   CLI::Option* blueprint = add_blueprint(app, "--blueprint", options.blueprint);
-  app.add_option("--cluster", options.cluster_file, "A cluster file; the options below add to it")->type_name("FILE")->excludes(blueprint);
+  app.add_option("--cluster", options.cluster_file, "A cluster file; the options below add to it")
+      ->type_name("FILE")
+      ->excludes(blueprint);
   for (const FlagHelp& flag : kFlags) {
     const auto keep = [&options, flag](const std::string& value) {
       options.flags.push_back({flag.option, value});
@@ -72,24 +75,40 @@ void add_channel_commands(const AddCommand& add_command, BundleOptions& options)
     command->add_option("CHANNEL", options.channel, "gs://BUCKET/PREFIX")->required();
     return command;
   };
-  add("history", "List a channel's versions, the newest first", Action::kHistory)->add_option("--limit", options.limit, "How many (default 20)");
+  add("history", "List a channel's versions, the newest first", Action::kHistory)
+      ->add_option("--limit", options.limit, "How many (default 20)");
   add("promote", "Make the staged bundle the current one", Action::kPromote);
-  CLI::App* rollback = add("rollback", "Withdraw the staged bundle, or else return to the one before", Action::kRollback);
-  rollback->add_option("--to", options.digest, "Return to this bundle; the start of its digest is enough")->type_name("DIGEST");
-  rollback->add_option("--sign", options.signing_key, "The present key, if it has been rotated since")->type_name("KEY.pem");
+  CLI::App* rollback =
+      add("rollback", "Withdraw the staged bundle, or else return to the one before",
+          Action::kRollback);
+  rollback
+      ->add_option("--to", options.digest,
+                   "Return to this bundle; the start of its digest is enough")
+      ->type_name("DIGEST");
+  rollback
+      ->add_option("--sign", options.signing_key, "The present key, if it has been rotated since")
+      ->type_name("KEY.pem");
 }
 
 void add_event_commands(const AddCommand& add_command, BundleOptions& options) {
-  CLI::App* status = add_command("status", "Show each node's state, and failures by their cause", Action::kStatus);
-  status->add_option("--nodes", options.nodes, "Only these, such as hpc-gpu-[0-7]")->type_name("LIST");
-  CLI::Option* wait = status->add_flag("--wait", options.wait, "First wait until none is being set up");
-  status->add_option("--timeout", options.timeout, "How long to wait (default 1800; 0 for ever)")->type_name("SECONDS")->needs(wait);
-  CLI::App* why = add_command("why", "Show the steps of a node's last run, even if its VM is gone", Action::kWhy);
+  CLI::App* status =
+      add_command("status", "Show each node's state, and failures by their cause", Action::kStatus);
+  status->add_option("--nodes", options.nodes, "Only these, such as hpc-gpu-[0-7]")
+      ->type_name("LIST");
+  CLI::Option* wait =
+      status->add_flag("--wait", options.wait, "First wait until none is being set up");
+  status->add_option("--timeout", options.timeout, "How long to wait (default 1800; 0 for ever)")
+      ->type_name("SECONDS")
+      ->needs(wait);
+  CLI::App* why = add_command("why", "Show the steps of a node's last run, even if its VM is gone",
+                              Action::kWhy);
   why->add_option("NODE", options.nodes, "Its name in Slurm")->required();
   for (CLI::App* command : {status, why}) {
     command->add_option("CHANNEL", options.channel, "Only runs of this channel");
-    command->add_option("--project", options.project, "The nodes' project (default gcloud's)")->type_name("ID");
-    command->add_option("--since", options.since, "How far back to look (default 7d)")->type_name("TIME");
+    command->add_option("--project", options.project, "The nodes' project (default gcloud's)")
+        ->type_name("ID");
+    command->add_option("--since", options.since, "How far back to look (default 7d)")
+        ->type_name("TIME");
   }
 }
 
@@ -112,9 +131,14 @@ std::optional<BundleOptions> parse_bundle_options(int argc, const char* const* a
                  "Where the startup script goes (default startup-script.sh)")
       ->type_name("FILE")
       ->needs(upload);
-  app.add_flag("--stage", options.stage, "Make it the channel's candidate, for a rollout to try")->needs(upload);
-  CLI::Option* sign = app.add_option("--sign", options.signing_key, "Sign it with this Ed25519 key")->type_name("KEY.pem");
-  app.add_option("--rotate-from", options.earlier_key, "The key that --sign's replaces")->type_name("OLD.pem")->needs(sign)->needs(upload);
+  app.add_flag("--stage", options.stage, "Make it the channel's candidate, for a rollout to try")
+      ->needs(upload);
+  CLI::Option* sign = app.add_option("--sign", options.signing_key, "Sign it with this Ed25519 key")
+                          ->type_name("KEY.pem");
+  app.add_option("--rotate-from", options.earlier_key, "The key that --sign's replaces")
+      ->type_name("OLD.pem")
+      ->needs(sign)
+      ->needs(upload);
   app.add_flag("--json", options.json, "Report as JSON");
 
   const auto add_command = [&](const char* name, const char* text, BundleOptions::Command command) {
@@ -126,7 +150,10 @@ std::optional<BundleOptions> parse_bundle_options(int argc, const char* const* a
   add_inputs(*add_command("check", "Check the same inputs and write nothing",
                           BundleOptions::Command::kCheck),
              options);
-  add_blueprint(*add_command("import", "Print a blueprint as a cluster file", BundleOptions::Command::kImport), "BLUEPRINT,--blueprint", options.blueprint)->required();
+  add_blueprint(*add_command("import", "Print a blueprint as a cluster file",
+                             BundleOptions::Command::kImport),
+                "BLUEPRINT,--blueprint", options.blueprint)
+      ->required();
   add_command("inspect", "Verify a bundle and list what it holds", BundleOptions::Command::kInspect)
       ->add_option("BUNDLE", options.bundles, "A file, a channel or a gs://...bundle")
       ->required()
@@ -152,7 +179,8 @@ std::optional<BundleOptions> parse_bundle_options(int argc, const char* const* a
     throw InputError("--upload is empty; write gs://BUCKET/PREFIX");
   }
   // An unset shell variable must not quietly leave a bundle unsigned.
-  if (sign->count() > 0 && options.signing_key.empty()) throw InputError("--sign is empty; name the key's file");
+  if (sign->count() > 0 && options.signing_key.empty())
+    throw InputError("--sign is empty; name the key's file");
   return options;
 }
 

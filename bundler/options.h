@@ -14,7 +14,18 @@ struct InputFlag {
 };
 
 struct BundleOptions {
-  enum class Command { kBuild, kCheck, kImport, kInspect, kDiff, kHistory, kPromote, kRollback, kStatus, kWhy };
+  enum class Command {
+    kBuild,
+    kCheck,
+    kImport,
+    kInspect,
+    kDiff,
+    kHistory,
+    kPromote,
+    kRollback,
+    kStatus,
+    kWhy
+  };
 
   Command command = Command::kBuild;
   std::string cluster_file;

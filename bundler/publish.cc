@@ -30,17 +30,22 @@ void draw_bar(const char* what, uint64_t done, uint64_t total) {
 
 }  // namespace
 
-Release upload_release(ObjectStore& store, const ObjectName& prefix, const fs::path& bundle, const std::string& digest) {
+Release upload_release(ObjectStore& store, const ObjectName& prefix, const fs::path& bundle,
+                       const std::string& digest) {
   const auto upload = [&](const char* what, const ObjectName& object, const fs::path& file) {
-    const bool sent = upload_file(store, object, file, [&](uint64_t done, uint64_t total) { draw_bar(what, done, total); });
+    const bool sent = upload_file(
+        store, object, file, [&](uint64_t done, uint64_t total) { draw_bar(what, done, total); });
     log::info("{} {}", sent ? "uploaded" : "already there:", object.url());
   };
   Release release{.bundle = digest};
   for (const fs::path& agent : installed_agents()) {
     const Executable program = describe_executable(agent);
     if (release.agents.contains(program.architecture)) continue;
-    if (!program.is_static) log::warn("{} needs this machine's shared libraries; `./run build` makes one for any VM", agent.string());
-    const AgentRelease& added = release.agents[program.architecture] = {sha256(read_file(agent)), program.build_id};
+    if (!program.is_static)
+      log::warn("{} needs this machine's shared libraries; `./run build` makes one for any VM",
+                agent.string());
+    const AgentRelease& added =
+        release.agents[program.architecture] = {sha256(read_file(agent)), program.build_id};
     upload("agent", agent_object(prefix, added.sha256), agent);
   }
   upload("bundle", bundle_object(prefix, digest), bundle);

@@ -35,7 +35,10 @@ Channel BundleSource::read_channel(ObjectStore& store) const {
 
 std::optional<Channel> BundleSource::read_signature(ObjectStore& store) const {
   const std::string place = text_ + kSignatureSuffix;
-  if (!object_) return fs::exists(place) ? std::optional(Channel::parse(read_file(place, kMaxChannelBytes), place)) : std::nullopt;
+  if (!object_)
+    return fs::exists(place)
+               ? std::optional(Channel::parse(read_file(place, kMaxChannelBytes), place))
+               : std::nullopt;
   const auto stored = store.read(ObjectName::parse(place), 0, kMaxChannelBytes);
   return stored ? std::optional(Channel::parse(stored->bytes, place)) : std::nullopt;
 }

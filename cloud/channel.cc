@@ -9,10 +9,13 @@ namespace slurmboot {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AgentRelease, sha256, build_id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Release, bundle, agents, key, signature)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KeyChange, from, to, signature)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Channel, format, candidate, key_changes, action, time, by, previous, fallback)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Channel, format, candidate, key_changes, action,
+                                                time, by, previous, fallback)
 
 Channel Channel::parse(std::string_view text, const std::string& place) {
-  const auto damaged = [&] { return Error("{} is damaged, or not a slurmboot channel; delete it and upload again", place); };
+  const auto damaged = [&] {
+    return Error("{} is damaged, or not a slurmboot channel; delete it and upload again", place);
+  };
   Channel channel;
   try {
     Json document = Json::parse(text);
@@ -45,7 +48,8 @@ std::string Channel::text() const {
 
 void Channel::require_readable(const std::string& place) const {
   if (format <= kChannelFormat) return;
-  throw Error("{} has format {}, and this program reads up to {}; use a newer slurmboot", place, format, kChannelFormat);
+  throw Error("{} has format {}, and this program reads up to {}; use a newer slurmboot", place,
+              format, kChannelFormat);
 }
 
 }  // namespace slurmboot

@@ -65,9 +65,15 @@ struct Channel {
 };
 
 inline ObjectName channel_object(const ObjectName& prefix) { return prefix / "current"; }
-inline ObjectName bundle_object(const ObjectName& prefix, const std::string& digest) { return prefix / ("bundles/" + digest + ".bundle"); }
-inline ObjectName agent_object(const ObjectName& prefix, const std::string& digest) { return prefix / ("agents/" + digest); }
-inline ObjectName history_object(const ObjectName& prefix, const std::string& digest) { return prefix / ("history/" + digest); }
+inline ObjectName bundle_object(const ObjectName& prefix, const std::string& digest) {
+  return prefix / ("bundles/" + digest + ".bundle");
+}
+inline ObjectName agent_object(const ObjectName& prefix, const std::string& digest) {
+  return prefix / ("agents/" + digest);
+}
+inline ObjectName history_object(const ObjectName& prefix, const std::string& digest) {
+  return prefix / ("history/" + digest);
+}
 
 /// A bundle that is named directly has its signature beside it, as a channel of that one release.
 inline constexpr const char* kSignatureSuffix = ".sig";

@@ -12,7 +12,8 @@ int total_of(const Json& resource, const char* list, const char* count) {
 }
 
 std::string template_path(const std::string& project, const std::string& name) {
-  if (const size_t start = name.find("projects/"); start != std::string::npos) return name.substr(start);
+  if (const size_t start = name.find("projects/"); start != std::string::npos)
+    return name.substr(start);
   const bool is_bare = name.find('/') == std::string::npos;
   return fmt::format("projects/{}/{}{}", project, is_bare ? "global/instanceTemplates/" : "", name);
 }
@@ -27,11 +28,15 @@ Json read_template(GoogleApi& api, const std::string& project, const std::string
   api.list(compute_read(path.substr(0, path.rfind('/')) + "?filter=" + percent_encode(filter)),
            [&](const Json& page) {
              for (const Json& item : page.value("items", Json::array())) {
-               if (item.value("creationTimestamp", "") > newest.value("creationTimestamp", "")) newest = item;
+               if (item.value("creationTimestamp", "") > newest.value("creationTimestamp", ""))
+                 newest = item;
              }
            });
   if (newest.empty()) {
-    throw ApiError(404, "notFound", fmt::format("no instance template matches {}; create it, or correct instance_template", path));
+    throw ApiError(
+        404, "notFound",
+        fmt::format("no instance template matches {}; create it, or correct instance_template",
+                    path));
   }
   return newest;
 }
@@ -54,8 +59,8 @@ Machine read_machine(GoogleApi& api, const MachineQuery& query) {
         "zone and a full instance_template, or node_conf with CPUs and RealMemory",
         machine.type);
   }
-  const Json type = api.call(compute_read(fmt::format("projects/{}/zones/{}/machineTypes/{}", project,
-                                                      query.zone, percent_encode(machine.type))));
+  const Json type = api.call(compute_read(fmt::format(
+      "projects/{}/zones/{}/machineTypes/{}", project, query.zone, percent_encode(machine.type))));
   machine.vcpus = type.at("guestCpus");
   machine.memory_mb = type.at("memoryMb");
   if (machine.gpus == 0) machine.gpus = total_of(type, "accelerators", "guestAcceleratorCount");

@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "cloud/http_client.h"
 #include "base/file.h"
+#include "cloud/http_client.h"
 
 namespace slurmboot {
 

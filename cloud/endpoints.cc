@@ -35,8 +35,9 @@ std::string api_endpoint(const std::string& service) {
 
 std::map<std::string, std::string> network_variables() {
   std::map<std::string, std::string> set;
-  for (const char* name : {"GCE_METADATA_HOST", "STORAGE_EMULATOR_HOST", "SLURMBOOT_API_ENDPOINT", "SSL_CERT_FILE",
-                           "http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY"}) {
+  for (const char* name : {"GCE_METADATA_HOST", "STORAGE_EMULATOR_HOST", "SLURMBOOT_API_ENDPOINT",
+                           "SSL_CERT_FILE", "http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
+                           "ALL_PROXY", "no_proxy", "NO_PROXY"}) {
     if (const std::string value = environment_value(name); !value.empty()) set[name] = value;
   }
   return set;

@@ -14,11 +14,14 @@ namespace {
 constexpr size_t kMostQueued = 5000;
 constexpr size_t kMostSent = 500;
 
-std::string log_name(const std::string& project) { return "projects/" + project + "/logs/slurmboot"; }
+std::string log_name(const std::string& project) {
+  return "projects/" + project + "/logs/slurmboot";
+}
 
 struct Payload : Event {};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Payload, format, kind, node, channel, run, time, started, state, step, bundle, wanted,
-                                                exit_code, error, output, seconds, is_failure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Payload, format, kind, node, channel, run, time,
+                                                started, state, step, bundle, wanted, exit_code,
+                                                error, output, seconds, is_failure)
 
 }  // namespace
 
@@ -42,16 +45,22 @@ struct EventWriter::Outbox {
   long send(const std::vector<Event>& events, std::string& cause) {
     Json body = envelope;
     for (const Event& event : events) {
-      body["entries"].push_back({{"insertId", fmt::format("{}-{}", id, sent + body["entries"].size())},
-                                 {"timestamp", format_time(event.time)},
-                                 {"severity", event.is_failure ? "ERROR" : "INFO"},
-                                 {"jsonPayload", event}});
+      body["entries"].push_back(
+          {{"insertId", fmt::format("{}-{}", id, sent + body["entries"].size())},
+           {"timestamp", format_time(event.time)},
+           {"severity", event.is_failure ? "ERROR" : "INFO"},
+           {"jsonPayload", event}});
     }
     try {
-      const HttpReply reply = credentials.send({.method = "POST", .url = api_endpoint("logging") + "/v2/entries:write",
-                                                .headers = {"Content-Type: application/json"}, .body = to_text(body),
-                                                .outlasts_interrupt = true});
-      cause = reply.describe() + (reply.status == 403 ? "; " + credentials.identity() + " needs roles/logging.logWriter" : "");
+      const HttpReply reply =
+          credentials.send({.method = "POST",
+                            .url = api_endpoint("logging") + "/v2/entries:write",
+                            .headers = {"Content-Type: application/json"},
+                            .body = to_text(body),
+                            .outlasts_interrupt = true});
+      cause = reply.describe() + (reply.status == 403 ? "; " + credentials.identity() +
+                                                            " needs roles/logging.logWriter"
+                                                      : "");
       return reply.is_transient() || reply.status == 401 ? 0 : reply.status;
     } catch (const std::exception& error) {
       cause = error.what();
@@ -83,11 +92,17 @@ struct EventWriter::Outbox {
   }
 };
 
-EventWriter::EventWriter(Credentials& credentials, const std::string& project, const std::string& zone, const std::string& instance_id) {
+EventWriter::EventWriter(Credentials& credentials, const std::string& project,
+                         const std::string& zone, const std::string& instance_id) {
   // A token from a stand-in must not go to the real service.
-  if (project.empty() || (storage_is_emulated() && environment_value("SLURMBOOT_API_ENDPOINT").empty())) return;
-  const Json resource{{"type", "gce_instance"}, {"labels", {{"instance_id", instance_id}, {"zone", zone}}}};
-  outbox_.reset(new Outbox{credentials, {{"logName", log_name(project)}, {"resource", resource}, {"partialSuccess", true}}});
+  if (project.empty() ||
+      (storage_is_emulated() && environment_value("SLURMBOOT_API_ENDPOINT").empty()))
+    return;
+  const Json resource{{"type", "gce_instance"},
+                      {"labels", {{"instance_id", instance_id}, {"zone", zone}}}};
+  outbox_.reset(new Outbox{
+      credentials,
+      {{"logName", log_name(project)}, {"resource", resource}, {"partialSuccess", true}}});
   std::thread([outbox = outbox_] { outbox->work(); }).detach();
 }
 
@@ -97,7 +112,9 @@ void EventWriter::write(Event event) {
   event.error = log::redact(event.error.substr(0, 4000));
   event.output = log::redact(event.output);
   const std::scoped_lock lock(outbox_->mutex);
-  if (outbox_->is_closing || (outbox_->queue.size() >= kMostQueued && event.kind == "step" && !event.is_failure)) return;
+  if (outbox_->is_closing ||
+      (outbox_->queue.size() >= kMostQueued && event.kind == "step" && !event.is_failure))
+    return;
   outbox_->queue.push_back(std::move(event));
   if (outbox_->queue.size() == 1) outbox_->changed.notify_all();
 }
@@ -110,29 +127,37 @@ void EventWriter::close() {
   outbox_->changed.wait_for(lock, Milliseconds(900), [&] { return outbox_->has_ended; });
   outbox_->has_ended = true;
   if (outbox_->queue.empty()) return;
-  log::warn("Cloud Logging did not get this run's events: {}", outbox_->failure.empty() ? "no answer in time" : outbox_->failure);
+  log::warn("Cloud Logging did not get this run's events: {}",
+            outbox_->failure.empty() ? "no answer in time" : outbox_->failure);
 }
 
-std::vector<Event> read_events(GoogleApi& api, const std::string& project, double since, const std::map<std::string, Strings>& conditions,
+std::vector<Event> read_events(GoogleApi& api, const std::string& project, double since,
+                               const std::map<std::string, Strings>& conditions,
                                const std::function<bool(const Event&)>& is_enough) {
   // log_id matches whether the project was named by its id or by its number.
-  std::string filter = fmt::format("log_id(\"slurmboot\") AND timestamp>=\"{}\"", format_time(since));
+  std::string filter =
+      fmt::format("log_id(\"slurmboot\") AND timestamp>=\"{}\"", format_time(since));
   for (const auto& [field, values] : conditions) {
     Strings quoted;
     for (const std::string& value : values) quoted.push_back(to_text(value));
     filter += fmt::format(" AND jsonPayload.{}=({})", field, join(quoted, " OR "));
   }
-  Json query{{"resourceNames", {"projects/" + project}}, {"filter", filter}, {"orderBy", "timestamp desc"}, {"pageSize", 1000}};
+  Json query{{"resourceNames", {"projects/" + project}},
+             {"filter", filter},
+             {"orderBy", "timestamp desc"},
+             {"pageSize", 1000}};
   std::vector<Event> events;
   for (bool has_more = true; has_more;) {
-    const Json page = api.call({"logging", "/v2/entries:list", "roles/logging.viewer", "POST", query.dump(), Seconds(120)});
+    const Json page = api.call({"logging", "/v2/entries:list", "roles/logging.viewer", "POST",
+                                query.dump(), Seconds(120)});
     query["pageToken"] = page.value("nextPageToken", "");
     has_more = !page.value("nextPageToken", "").empty();
     for (const Json& entry : page.value("entries", Json::array())) {
       // Anyone with the role can write to this log.
       try {
         Event event = entry.at("jsonPayload").get<Event>();
-        if (event.format > Event().format) throw Error("the events are of a newer format; use a newer slurmboot");
+        if (event.format > Event().format)
+          throw Error("the events are of a newer format; use a newer slurmboot");
         if (is_enough && is_enough(event)) has_more = false;
         events.push_back(std::move(event));
       } catch (const Json::exception&) {

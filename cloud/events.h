@@ -41,7 +41,8 @@ void from_json(const Json& in, Event& event);
 class EventWriter {
  public:
   /// `credentials` must live until the process ends: a send that hangs is left behind.
-  EventWriter(Credentials& credentials, const std::string& project, const std::string& zone, const std::string& instance_id);
+  EventWriter(Credentials& credentials, const std::string& project, const std::string& zone,
+              const std::string& instance_id);
   EventWriter(const EventWriter&) = delete;
   EventWriter& operator=(const EventWriter&) = delete;
   ~EventWriter() { close(); }
@@ -59,7 +60,8 @@ class EventWriter {
 
 /// The project's events since a time, oldest first. `conditions` are payload fields and the values
 /// that they may have. With `is_enough`, it reads from the newest until that says so of an event.
-std::vector<Event> read_events(GoogleApi& api, const std::string& project, double since, const std::map<std::string, Strings>& conditions,
+std::vector<Event> read_events(GoogleApi& api, const std::string& project, double since,
+                               const std::map<std::string, Strings>& conditions,
                                const std::function<bool(const Event&)>& is_enough = {});
 
 }  // namespace slurmboot

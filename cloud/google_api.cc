@@ -10,8 +10,10 @@ namespace {
 /// used up its quota of TPUs, which waiting does not cure.
 bool may_pass(const HttpReply& reply) {
   const auto says = [&](const char* text) { return reply.body.find(text) != std::string::npos; };
-  if (reply.status == 429 && says("RESOURCE_EXHAUSTED") && says("TPU") && !says("per minute")) return false;
-  return reply.is_transient() || reply.status == 401 || (reply.status == 403 && says("ateLimitExceeded"));
+  if (reply.status == 429 && says("RESOURCE_EXHAUSTED") && says("TPU") && !says("per minute"))
+    return false;
+  return reply.is_transient() || reply.status == 401 ||
+         (reply.status == 403 && says("ateLimitExceeded"));
 }
 
 std::string code_in(const HttpReply& reply) {

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <openssl/crypto.h>
+#include <openssl/ssl.h>
 
 #include <mutex>
 
@@ -48,14 +49,28 @@ int on_progress(Transfer* transfer, curl_off_t /*to_get*/, curl_off_t got, curl_
   if (std::exchange(transfer->moved, got + sent) != got + sent) {
     transfer->last_movement = Clock::now();
   }
-  return (!transfer->outlasts_interrupt && interrupted()) || Clock::now() - transfer->last_movement > transfer->stall_limit ? 1 : 0;
+  return (!transfer->outlasts_interrupt && interrupted()) ||
+                 Clock::now() - transfer->last_movement > transfer->stall_limit
+             ? 1
+             : 0;
 }
 
-/// Where Debian and Red Hat keep their certificate authorities.
-std::string certificate_file() {
-  if (std::string chosen = environment_value("SSL_CERT_FILE"); !chosen.empty()) return chosen;
-  constexpr const char* kDebian = "/etc/ssl/certs/ca-certificates.crt";
-  return ::access(kDebian, R_OK) == 0 ? kDebian : "/etc/pki/tls/certs/ca-bundle.crt";
+/// Null if they cannot be read.
+X509_STORE* load_authorities() {
+  const char* debian = "/etc/ssl/certs/ca-certificates.crt";
+  const char* red_hat = "/etc/pki/tls/certs/ca-bundle.crt";
+  std::string file = environment_value("SSL_CERT_FILE");
+  if (file.empty()) file = ::access(debian, R_OK) == 0 ? debian : red_hat;
+  X509_STORE* store = X509_STORE_new();
+  return X509_STORE_load_file(store, file.c_str()) == 1 ? store : nullptr;
+}
+
+/// libcurl would parse them all anew for each connection, which takes longer than a small boot.
+CURLcode use_authorities(CURL* /*handle*/, void* context, void* /*nothing*/) {
+  static X509_STORE* const store = load_authorities();
+  if (store == nullptr) return CURLE_SSL_CACERT_BADFILE;
+  SSL_CTX_set1_cert_store(static_cast<SSL_CTX*>(context), store);
+  return CURLE_OK;
 }
 
 bool is_permanent(CURLcode code) {
@@ -122,7 +137,9 @@ HttpClient::~HttpClient() = default;
 HttpReply HttpClient::send(const HttpRequest& request) {
   Handle handle = pool_->take();
   CURL* curl = handle.get();
-  Transfer transfer{.max_reply = request.max_reply, .stall_limit = request.stall_limit, .outlasts_interrupt = request.outlasts_interrupt};
+  Transfer transfer{.max_reply = request.max_reply,
+                    .stall_limit = request.stall_limit,
+                    .outlasts_interrupt = request.outlasts_interrupt};
   std::array<char, CURL_ERROR_SIZE> detail{};
 
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
@@ -137,7 +154,9 @@ HttpReply HttpClient::send(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "slurmboot");
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L << 10);
-  curl_easy_setopt(curl, CURLOPT_CAINFO, certificate_file().c_str());
+  curl_easy_setopt(curl, CURLOPT_CAINFO, nullptr);
+  curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  curl_easy_setopt(curl, CURLOPT_SSL_CTX_FUNCTION, use_authorities);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);

@@ -11,17 +11,21 @@ namespace {
 
 constexpr const char* kAlreadyExists = "RESOURCE_ALREADY_EXISTS";
 
-std::string region_of(const std::string& zone) { return "regions/" + zone.substr(0, zone.rfind('-')); }
+std::string region_of(const std::string& zone) {
+  return "regions/" + zone.substr(0, zone.rfind('-'));
+}
 
 /// The service does a request with the same id only once, so one whose reply was lost may be
 /// repeated.
 ApiCall change(const char* method, const std::string& path, std::string body = "") {
   const std::string hex = to_hex(random_bytes(16));
   return {"compute",
-          fmt::format("/compute/v1/{}?requestId={}-{}-4{}-8{}-{}", path, hex.substr(0, 8), hex.substr(8, 4),
-                      hex.substr(13, 3), hex.substr(17, 3), hex.substr(20)),
+          fmt::format("/compute/v1/{}?requestId={}-{}-4{}-8{}-{}", path, hex.substr(0, 8),
+                      hex.substr(8, 4), hex.substr(13, 3), hex.substr(17, 3), hex.substr(20)),
           "roles/compute.instanceAdmin.v1, and roles/iam.serviceAccountUser on the nodes' account",
-          method, std::move(body), Seconds(120)};
+          method,
+          std::move(body),
+          Seconds(120)};
 }
 
 /// The error that tells most: a stock-out comes paired with VM_MIN_COUNT_NOT_REACHED.
@@ -45,7 +49,8 @@ Vm vm_from(const Json& instance) {
                    : matches(status, "STOPPING|SUSPENDING|DEPROVISIONING") ? Vm::State::kGoing
                                                                            : Vm::State::kUp,
           .labels = instance.value("labels", Labels()),
-          .is_spot = scheduling.value("preemptible", false) || scheduling.value("provisioningModel", "") == "SPOT",
+          .is_spot = scheduling.value("preemptible", false) ||
+                     scheduling.value("provisioningModel", "") == "SPOT",
           .is_protected = instance.value("deletionProtection", false)};
 }
 
@@ -57,47 +62,56 @@ VmList Instances::list(const std::string& pattern) {
       "nextPageToken,unreachables,items/*/warning/code,"
       "items/*/instances(name,id,zone,status,labels,scheduling,deletionProtection)";
   VmList found;
-  api_.list(compute_read(fmt::format("{}/aggregated/instances?returnPartialSuccess=true&fields={}&filter={}",
-                                     root_, percent_encode(kFields), percent_encode("name eq '" + pattern + "'"))),
+  api_.list(compute_read(fmt::format(
+                "{}/aggregated/instances?returnPartialSuccess=true&fields={}&filter={}", root_,
+                percent_encode(kFields), percent_encode("name eq '" + pattern + "'"))),
             [&](const Json& page) {
               if (!page.value("unreachables", Json::array()).empty()) found.is_complete = false;
               if (!page.contains("items")) return;
               for (const Json& zone : page["items"]) {
-                if (zone.value(Json::json_pointer("/warning/code"), "") == "UNREACHABLE") found.is_complete = false;
+                if (zone.value(Json::json_pointer("/warning/code"), "") == "UNREACHABLE")
+                  found.is_complete = false;
                 if (!zone.contains("instances")) continue;
-                for (const Json& instance : zone["instances"]) found.vms.push_back(vm_from(instance));
+                for (const Json& instance : zone["instances"])
+                  found.vms.push_back(vm_from(instance));
               }
             });
   return found;
 }
 
 Json Instances::find(const std::string& zone, const std::string& name) {
-  return api_.call_unless(404, compute_read(fmt::format("{}/zones/{}/instances/{}", root_, zone, name)));
+  return api_.call_unless(404,
+                          compute_read(fmt::format("{}/zones/{}/instances/{}", root_, zone, name)));
 }
 
 Json Instances::await(const std::string& place, Json operation) {
-  ApiCall wait = compute_read(fmt::format("{}/{}/operations/{}/wait", root_, place, operation.value("name", "")));
+  ApiCall wait = compute_read(
+      fmt::format("{}/{}/operations/{}/wait", root_, place, operation.value("name", "")));
   wait.method = "POST";
   // The service answers after two minutes at most, but under load it may do so at once.
   wait.stall_limit = Seconds(150);
   retry({Clock::now() + Seconds(3600), Seconds(5), [](const std::string&) {}}, [&] {
     if (operation.value("status", "") != "DONE") operation = api_.call(wait);
-    if (operation.value("status", "") != "DONE") throw TransientError("{} has not ended", operation.value("name", ""));
+    if (operation.value("status", "") != "DONE")
+      throw TransientError("{} has not ended", operation.value("name", ""));
   });
   return operation;
 }
 
 std::map<std::string, std::string> Instances::create(const Strings& zones, const Json& request) {
   const std::string place = zones.size() == 1 ? "zones/" + zones[0] : region_of(zones[0]);
-  const Json operation = await(
-      place, api_.call(change("POST", fmt::format("{}/{}/instances/bulkInsert", root_, place), request.dump())));
+  const Json operation =
+      await(place, api_.call(change("POST", fmt::format("{}/{}/instances/bulkInsert", root_, place),
+                                    request.dump())));
   size_t created = 0;
   for (const Json& zone : operation.value(
-           Json::json_pointer("/instancesBulkInsertOperationMetadata/perLocationStatus"), Json::object())) {
+           Json::json_pointer("/instancesBulkInsertOperationMetadata/perLocationStatus"),
+           Json::object())) {
     created += zone.value("createdVmCount", 0U);
   }
   if (created == request.at("perInstanceProperties").size()) return {};
-  if (const auto error = error_in(operation); error && created == 0 && error->code != kAlreadyExists) {
+  if (const auto error = error_in(operation);
+      error && created == 0 && error->code != kAlreadyExists) {
     throw ApiError(*error);
   }
   return failures_in(zones, request, operation);
@@ -109,9 +123,11 @@ std::map<std::string, std::string> Instances::failures_in(const Strings& zones, 
                                                           const Json& operation) {
   std::map<std::string, std::string> codes;
   auto last_error = error_in(operation);
-  const std::string filter = fmt::format("operationGroupId=\"{}\"", operation.value("operationGroupId", ""));
+  const std::string filter =
+      fmt::format("operationGroupId=\"{}\"", operation.value("operationGroupId", ""));
   for (const std::string& zone : zones) {
-    api_.list(compute_read(fmt::format("{}/zones/{}/operations?filter={}", root_, zone, percent_encode(filter))),
+    api_.list(compute_read(fmt::format("{}/zones/{}/operations?filter={}", root_, zone,
+                                       percent_encode(filter))),
               [&](const Json& page) {
                 for (const Json& insert : page.value("items", Json::array())) {
                   const auto error = error_in(insert);
@@ -132,15 +148,18 @@ std::map<std::string, std::string> Instances::failures_in(const Strings& zones, 
     }
     if (!existing) {
       existing.emplace();
-      for (const Vm& vm : list(name.substr(0, name.rfind('-')) + "-[0-9]+").vms) existing->insert(vm.name);
+      for (const Vm& vm : list(name.substr(0, name.rfind('-')) + "-[0-9]+").vms)
+        existing->insert(vm.name);
     }
-    if (!existing->contains(name)) failures[name] = last_error ? last_error->code : "VM_NOT_CREATED";
+    if (!existing->contains(name))
+      failures[name] = last_error ? last_error->code : "VM_NOT_CREATED";
   }
   return failures;
 }
 
 void Instances::remove(const Vm& vm) {
-  api_.call_unless(404, change("DELETE", fmt::format("{}/zones/{}/instances/{}", root_, vm.zone, vm.name)));
+  api_.call_unless(
+      404, change("DELETE", fmt::format("{}/zones/{}/instances/{}", root_, vm.zone, vm.name)));
 }
 
 void Instances::ensure_placement(const std::string& zone, const std::string& name) {
@@ -149,7 +168,8 @@ void Instances::ensure_placement(const std::string& zone, const std::string& nam
   const Json policy{{"name", name}, {"groupPlacementPolicy", {{"collocation", "COLLOCATED"}}}};
   const Json operation = api_.call_unless(409, change("POST", policies, policy.dump()));
   if (operation.is_null()) return;
-  if (const auto error = error_in(await(region_of(zone), operation)); error && error->code != kAlreadyExists) {
+  if (const auto error = error_in(await(region_of(zone), operation));
+      error && error->code != kAlreadyExists) {
     throw ApiError(*error);
   }
 }

@@ -8,7 +8,8 @@ namespace slurmboot {
 /// Creates, lists and deletes the Compute Engine instances of one project. Thread-safe.
 class Instances {
  public:
-  Instances(GoogleApi& api, std::string project) : api_(api), root_("projects/" + std::move(project)) {}
+  Instances(GoogleApi& api, std::string project)
+      : api_(api), root_("projects/" + std::move(project)) {}
 
   /// Those whose whole name matches the regular expression, in every zone.
   VmList list(const std::string& pattern);
@@ -29,7 +30,8 @@ class Instances {
 
  private:
   nlohmann::json await(const std::string& place, nlohmann::json operation);
-  std::map<std::string, std::string> failures_in(const Strings& zones, const nlohmann::json& request,
+  std::map<std::string, std::string> failures_in(const Strings& zones,
+                                                 const nlohmann::json& request,
                                                  const nlohmann::json& operation);
 
   GoogleApi& api_;

@@ -29,7 +29,8 @@ Instance read_instance(HttpClient& http, const std::string& endpoint, Seconds pa
     const Strings zone = split(field("/zone"), "/");  // projects/NUMBER/zones/ZONE
     const Json& id = tree.at("id");
     Strings addresses;
-    for (const Json& interface : tree.value("networkInterfaces", Json::array())) addresses.push_back(interface.value("ip", ""));
+    for (const Json& interface : tree.value("networkInterfaces", Json::array()))
+      addresses.push_back(interface.value("ip", ""));
     return {.id = id.is_string() ? id.get<std::string>() : id.dump(),
             .name = tree.at("name"),
             .project = zone.size() > 1 ? zone[1] : "",
@@ -38,7 +39,8 @@ Instance read_instance(HttpClient& http, const std::string& endpoint, Seconds pa
             .address = field("/networkInterfaces/0/ip"),
             .subnet_mask = field("/networkInterfaces/0/subnetmask"),
             .attributes = tree.value("attributes", Json::object()),
-            .addresses = addresses, .is_preempted = field("/preempted") == "TRUE"};
+            .addresses = addresses,
+            .is_preempted = field("/preempted") == "TRUE"};
   } catch (const Json::exception& error) {
     throw Error("{} does not answer like a metadata server (JSON error {})", endpoint, error.id);
   }

@@ -20,21 +20,30 @@ unsigned char* bytes_of(std::string& text) { return reinterpret_cast<unsigned ch
 std::string message_for(const Release& release) {
   std::string message = "slurmboot release 1\n" + percent_encode(release.bundle) + "\n";
   for (const auto& [architecture, agent] : release.agents) {
-    message += fmt::format("{} {} {}\n", percent_encode(architecture), agent.sha256, percent_encode(agent.build_id));
+    message += fmt::format("{} {} {}\n", percent_encode(architecture), agent.sha256,
+                           percent_encode(agent.build_id));
   }
   return message;
 }
 
-std::string message_for(const KeyChange& change) { return "slurmboot key change 1\n" + change.from + "\n" + change.to + "\n"; }
+std::string message_for(const KeyChange& change) {
+  return "slurmboot key change 1\n" + change.from + "\n" + change.to + "\n";
+}
 
 bool is_valid(const std::string& key, std::string message, const std::string& signature) {
-  if (!is_sha256(key) || signature.size() != 128 || !is_sha256(signature.substr(0, 64)) || !is_sha256(signature.substr(64))) return false;
+  if (!is_sha256(key) || signature.size() != 128 || !is_sha256(signature.substr(0, 64)) ||
+      !is_sha256(signature.substr(64)))
+    return false;
   std::string raw_key = boost::algorithm::unhex(key);
   std::string raw_signature = boost::algorithm::unhex(signature);
-  const std::shared_ptr<EVP_PKEY> loaded(EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, bytes_of(raw_key), raw_key.size()), EVP_PKEY_free);
+  const std::shared_ptr<EVP_PKEY> loaded(
+      EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, bytes_of(raw_key), raw_key.size()),
+      EVP_PKEY_free);
   const Context context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  return loaded && EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, loaded.get()) == 1 &&
-         EVP_DigestVerify(context.get(), bytes_of(raw_signature), raw_signature.size(), bytes_of(message), message.size()) == 1;
+  return loaded &&
+         EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, loaded.get()) == 1 &&
+         EVP_DigestVerify(context.get(), bytes_of(raw_signature), raw_signature.size(),
+                          bytes_of(message), message.size()) == 1;
 }
 
 }  // namespace
@@ -43,10 +52,15 @@ SigningKey::SigningKey(const fs::path& file) : public_key_(32, '\0') {
   const std::string pem = fs::exists(file) ? read_file(file, 1 << 20) : "";
   const std::unique_ptr<BIO, decltype(&BIO_free)> text(BIO_new_mem_buf(pem.c_str(), -1), BIO_free);
   std::string no_passphrase;
-  key_.reset(PEM_read_bio_PrivateKey(text.get(), nullptr, nullptr, no_passphrase.data()), EVP_PKEY_free);
+  key_.reset(PEM_read_bio_PrivateKey(text.get(), nullptr, nullptr, no_passphrase.data()),
+             EVP_PKEY_free);
   size_t size = public_key_.size();
-  if (!key_ || EVP_PKEY_get_id(key_.get()) != EVP_PKEY_ED25519 || EVP_PKEY_get_raw_public_key(key_.get(), bytes_of(public_key_), &size) != 1) {
-    throw InputError("{} is not an Ed25519 private key without a passphrase; make one with `openssl genpkey -algorithm ed25519 -out key.pem`", file.string());
+  if (!key_ || EVP_PKEY_get_id(key_.get()) != EVP_PKEY_ED25519 ||
+      EVP_PKEY_get_raw_public_key(key_.get(), bytes_of(public_key_), &size) != 1) {
+    throw InputError(
+        "{} is not an Ed25519 private key without a passphrase; make one with `openssl genpkey "
+        "-algorithm ed25519 -out key.pem`",
+        file.string());
   }
   public_key_ = to_hex(public_key_);
 }
@@ -57,7 +71,8 @@ std::string SigningKey::signature_of(const std::string& message) const {
   std::string signature(64, '\0');
   size_t size = signature.size();
   if (EVP_DigestSignInit(context.get(), nullptr, nullptr, nullptr, key_.get()) != 1 ||
-      EVP_DigestSign(context.get(), bytes_of(signature), &size, bytes_of(input), input.size()) != 1) {
+      EVP_DigestSign(context.get(), bytes_of(signature), &size, bytes_of(input), input.size()) !=
+          1) {
     throw Error("OpenSSL cannot sign with Ed25519");
   }
   return to_hex(signature);
@@ -77,7 +92,9 @@ KeyChange SigningKey::hand_over_to(const SigningKey& successor) const {
 Strings succession_of(const std::string& key, const std::vector<KeyChange>& changes) {
   Strings keys{key};
   for (const KeyChange& change : changes) {
-    if (change.from == keys.back() && is_sha256(change.to) && is_valid(change.from, message_for(change), change.signature)) keys.push_back(change.to);
+    if (change.from == keys.back() && is_sha256(change.to) &&
+        is_valid(change.from, message_for(change), change.signature))
+      keys.push_back(change.to);
   }
   return keys;
 }
@@ -85,7 +102,9 @@ Strings succession_of(const std::string& key, const std::vector<KeyChange>& chan
 void require_signature(const Release& release, const std::string& key, const std::string& place) {
   if (is_valid(key, message_for(release), release.signature)) return;
   throw Error("{} is {}, and only what key {} signed may run; build it with `bundle --sign`", place,
-              release.signature.empty() ? "not signed" : release.key == key ? "not what was signed" : "signed by key " + short_digest(release.key),
+              release.signature.empty() ? "not signed"
+              : release.key == key      ? "not what was signed"
+                                        : "signed by key " + short_digest(release.key),
               short_digest(key));
 }
 

@@ -6,12 +6,15 @@
 namespace slurmboot {
 namespace {
 
-constexpr const char* kRole = "roles/tpu.admin, and roles/iam.serviceAccountUser on the TPUs' account";
+constexpr const char* kRole =
+    "roles/tpu.admin, and roles/iam.serviceAccountUser on the TPUs' account";
 
 /// google.rpc.Code, in the order of its numbers.
-constexpr std::array kCodes{"OK", "CANCELLED", "UNKNOWN", "INVALID_ARGUMENT", "DEADLINE_EXCEEDED", "NOT_FOUND",
-    "ALREADY_EXISTS", "PERMISSION_DENIED", "RESOURCE_EXHAUSTED", "FAILED_PRECONDITION", "ABORTED", "OUT_OF_RANGE",
-    "UNIMPLEMENTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS", "UNAUTHENTICATED"};
+constexpr std::array kCodes{
+    "OK",        "CANCELLED",      "UNKNOWN",           "INVALID_ARGUMENT",   "DEADLINE_EXCEEDED",
+    "NOT_FOUND", "ALREADY_EXISTS", "PERMISSION_DENIED", "RESOURCE_EXHAUSTED", "FAILED_PRECONDITION",
+    "ABORTED",   "OUT_OF_RANGE",   "UNIMPLEMENTED",     "INTERNAL",           "UNAVAILABLE",
+    "DATA_LOSS", "UNAUTHENTICATED"};
 
 Vm slice_from(const Json& node, const std::string& zone) {
   const std::string state = node.value("state", "");
@@ -25,15 +28,19 @@ Vm slice_from(const Json& node, const std::string& zone) {
           .labels = node.value("labels", Labels()),
           .is_tpu = true,
           // Neither of these two can be started again.
-          .is_spot = matches(state, "PREEMPTED|TERMINATED") || scheduling.value("preemptible", false) ||
-                     scheduling.value("spot", false)};
+          .is_spot = matches(state, "PREEMPTED|TERMINATED") ||
+                     scheduling.value("preemptible", false) || scheduling.value("spot", false)};
 }
 
 }  // namespace
 
 ApiCall Tpus::call_on(const std::string& zone, const std::string& path, const char* method) const {
-  return {"tpu", fmt::format("/v2/projects/{}/locations/{}/{}", project_, zone, path), kRole, method,
-          std::string_view(method) == "POST" ? "{}" : "", Seconds(120)};
+  return {"tpu",
+          fmt::format("/v2/projects/{}/locations/{}/{}", project_, zone, path),
+          kRole,
+          method,
+          std::string_view(method) == "POST" ? "{}" : "",
+          Seconds(120)};
 }
 
 int Tpus::hosts_of(const std::string& zone, const std::string& type) {
@@ -44,14 +51,16 @@ int Tpus::hosts_of(const std::string& zone, const std::string& type) {
   for (const std::string& side : sides) chips *= parse_number<uint8_t>(side).value_or(0);
   if (chips == 0) throw Error("Cloud TPU does not tell the topology of {}; set tpu.hosts", type);
   // A host has four chips. Only these generations also come with eight on one.
-  return matches(config.value("type", ""), "V5LITE_POD|V6E") && chips <= 8 ? 1 : std::max(1, chips / 4);
+  return matches(config.value("type", ""), "V5LITE_POD|V6E") && chips <= 8 ? 1
+                                                                           : std::max(1, chips / 4);
 }
 
 VmList Tpus::list(const std::string& zone) {
   VmList found;
   api_.list(call_on(zone, "nodes?pageSize=500"), [&](const Json& page) {
     if (!page.value("unreachable", Json::array()).empty()) found.is_complete = false;
-    for (const Json& node : page.value("nodes", Json::array())) found.vms.push_back(slice_from(node, zone));
+    for (const Json& node : page.value("nodes", Json::array()))
+      found.vms.push_back(slice_from(node, zone));
   });
   return found;
 }
@@ -80,10 +89,16 @@ int Tpus::create(const std::string& zone, const std::string& name, const Json& n
   return static_cast<int>(await(operation).value("networkEndpoints", Json::array()).size());
 }
 
-void Tpus::start(const Vm& slice) { await(api_.call(call_on(slice.zone, "nodes/" + slice.name + ":start", "POST"))); }
+void Tpus::start(const Vm& slice) {
+  await(api_.call(call_on(slice.zone, "nodes/" + slice.name + ":start", "POST")));
+}
 
-void Tpus::stop(const Vm& slice) { api_.call_unless(404, call_on(slice.zone, "nodes/" + slice.name + ":stop", "POST")); }
+void Tpus::stop(const Vm& slice) {
+  api_.call_unless(404, call_on(slice.zone, "nodes/" + slice.name + ":stop", "POST"));
+}
 
-void Tpus::remove(const Vm& slice) { api_.call_unless(404, call_on(slice.zone, "nodes/" + slice.name, "DELETE")); }
+void Tpus::remove(const Vm& slice) {
+  api_.call_unless(404, call_on(slice.zone, "nodes/" + slice.name, "DELETE"));
+}
 
 }  // namespace slurmboot

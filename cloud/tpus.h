@@ -26,7 +26,8 @@ class Tpus {
   void remove(const Vm& slice);
 
  private:
-  ApiCall call_on(const std::string& zone, const std::string& path, const char* method = "GET") const;
+  ApiCall call_on(const std::string& zone, const std::string& path,
+                  const char* method = "GET") const;
   nlohmann::json await(nlohmann::json operation);
 
   GoogleApi& api_;

@@ -1,9 +1,10 @@
 #!/bin/bash
-# build-curl.sh PREFIX: installs a static, HTTP(S)-only libcurl, built from the distribution's
-# source package so that it carries its security patches. The system's apt lists are left alone.
+# build-curl.sh PREFIX [CMAKE_OPTION...]: installs a static, HTTP(S)-only libcurl, built from the
+# distribution's source package so that it carries its security patches. The system's apt lists are
+# left alone.
 set -euo pipefail
 
-prefix=$1
+prefix=$1 options=("${@:2}")
 [ ! -f "$prefix/complete" ] || exit 0
 
 work=$(mktemp -d)
@@ -25,7 +26,8 @@ build() {
     for flavour in 99_nss 90_gnutls; do
       patch -d curl-*/ -R -p1 -i "debian/patches/$flavour.patch" || return
     done &&
-    cmake -S curl-*/ -B out -G Ninja -DCMAKE_BUILD_TYPE=MinSizeRel \
+    cmake -S curl-*/ -B out -G Ninja -DCMAKE_BUILD_TYPE=MinSizeRel "${options[@]}" \
+      -DOPENSSL_USE_STATIC_LIBS=ON \
       -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib \
       -DCMAKE_POSITION_INDEPENDENT_CODE=ON -DCMAKE_C_FLAGS='-ffunction-sections -fdata-sections' \
       -DBUILD_SHARED_LIBS=OFF -DBUILD_CURL_EXE=OFF -DBUILD_TESTING=OFF -DHTTP_ONLY=ON \

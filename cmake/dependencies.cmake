@@ -4,6 +4,10 @@ if(PORTABLE)
   set(OPENSSL_USE_STATIC_LIBS ON)
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
   add_link_options(-static-pie)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    # Half a megabyte less to download and to read at each start.
+    add_link_options(-Wl,-z,pack-relative-relocs)
+  endif()
   add_compile_definitions(SLURMBOOT_PORTABLE)
 endif()
 
@@ -27,12 +31,13 @@ if(PORTABLE)
 
   # Debian's libcurl.a needs libraries that come only as shared objects.
   set(curl ${PROJECT_BINARY_DIR}/curl)
-  execute_process(COMMAND ${CMAKE_CURRENT_LIST_DIR}/build-curl.sh ${curl} COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND ${CMAKE_CURRENT_LIST_DIR}/build-curl.sh ${curl}
+                          -DCMAKE_TOOLCHAIN_FILE=${CMAKE_TOOLCHAIN_FILE} COMMAND_ERROR_IS_FATAL ANY)
   target_include_directories(deps::curl INTERFACE ${curl}/include)
   target_link_libraries(deps::curl INTERFACE ${curl}/lib/libcurl.a OpenSSL::SSL)
 else()
   find_package(spdlog REQUIRED)
   find_package(CURL REQUIRED)
   target_link_libraries(deps::spdlog INTERFACE spdlog::spdlog)
-  target_link_libraries(deps::curl INTERFACE CURL::libcurl)
+  target_link_libraries(deps::curl INTERFACE CURL::libcurl OpenSSL::SSL)
 endif()

@@ -6,7 +6,9 @@ namespace slurmboot {
 
 Strings names_of(RunnerType /*unused*/) { return {"shell", "ansible-local", "data"}; }
 Strings names_of(RunPolicy /*unused*/) { return {"every_boot", "on_change", "once"}; }
-Strings names_of(Phase /*unused*/) { return {"before_mounts", "before_slurm", "after_slurm", "on_preemption"}; }
+Strings names_of(Phase /*unused*/) {
+  return {"before_mounts", "before_slurm", "after_slurm", "on_preemption"};
+}
 Strings names_of(Role /*unused*/) { return {"none", "controller", "login", "compute"}; }
 
 std::optional<size_t> find_name(std::string_view word, const Strings& names) {
@@ -56,14 +58,15 @@ const Nodeset* Cluster::find_nodeset(std::string_view wanted) const {
 
 bool Cluster::has_elastic_nodes() const { return std::ranges::any_of(nodesets, &Nodeset::elastic); }
 
-std::optional<Cluster::Member> Cluster::find_node(const std::string& cluster, std::string_view node) const {
+std::optional<Cluster::Member> Cluster::find_node(const std::string& cluster,
+                                                  std::string_view node) const {
   if (!node.starts_with(cluster + "-")) return std::nullopt;
   node.remove_prefix(cluster.size() + 1);
   const Nodeset* nodeset = find_nodeset(node.substr(0, node.find('-')));
   const std::string_view digits = node.substr(node.find('-') + 1);
   const int index = parse_number<int>(digits).value_or(-1);
-  if (nodeset == nullptr || !nodeset->feature.empty() || index < 0 || index >= nodeset->node_count() ||
-      digits == node || std::to_string(index) != digits) {
+  if (nodeset == nullptr || !nodeset->feature.empty() || index < 0 ||
+      index >= nodeset->node_count() || digits == node || std::to_string(index) != digits) {
     return std::nullopt;
   }
   return Member{nodeset, index};
@@ -73,7 +76,8 @@ int Cluster::resume_limit(const Nodeset& nodeset) const {
   int longest = 0;
   for (const Partition& partition : partitions) {
     if (std::ranges::count(partition.nodesets(), nodeset.name) == 0) continue;
-    const auto written = parse_number<int>(find_setting(partition.partition_conf, "ResumeTimeout").value_or(""));
+    const auto written =
+        parse_number<int>(find_setting(partition.partition_conf, "ResumeTimeout").value_or(""));
     longest = std::max(longest, written.value_or(partition.resume_limit()));
   }
   return longest;

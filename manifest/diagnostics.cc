@@ -44,7 +44,8 @@ void Diagnostics::warn(const Origin& origin, std::string message, std::string re
   add(warnings_, {{origin.file, origin.position}, std::move(message), std::move(remedy)});
 }
 
-void Diagnostics::adopt(const Diagnostics& other, const std::function<bool(const Diagnostic&)>& is_wanted) {
+void Diagnostics::adopt(const Diagnostics& other,
+                        const std::function<bool(const Diagnostic&)>& is_wanted) {
   for (const auto list : {&Diagnostics::errors_, &Diagnostics::warnings_}) {
     for (const Diagnostic& finding : other.*list) {
       if (!is_wanted || is_wanted(finding)) add(this->*list, finding);

@@ -41,7 +41,8 @@ class Diagnostics {
   void warn(const Origin& origin, std::string message, std::string remedy);
 
   /// Adds those of another's findings that `is_wanted` accepts.
-  void adopt(const Diagnostics& other, const std::function<bool(const Diagnostic&)>& is_wanted = {});
+  void adopt(const Diagnostics& other,
+             const std::function<bool(const Diagnostic&)>& is_wanted = {});
 
   const std::vector<Diagnostic>& errors() const { return errors_; }
   const std::vector<Diagnostic>& warnings() const { return warnings_; }

@@ -36,27 +36,39 @@ void from_json(const Json& in, Chunk& chunk) {
 // A field that an earlier format lacks takes its default, which must keep that format's meaning.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Payload, digest, listing, content, files, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SecretUse, secret, variable, file)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Runner, name, type, destination, program, args, run, phase,
-                                   timeout, retries, optional, reboot, mode, owner, group, secrets, payload)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Runner, name, type, destination, program, args, run,
+                                                phase, timeout, retries, optional, reboot, mode,
+                                                owner, group, secrets, payload)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mount, server_ip, remote_mount, local_mount, fs_type,
                                    mount_options, optional, timeout)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scope, network_storage, runners)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tpu, node_type, tf_version, docker_image, hosts, runtime_version, preemptible, preserve_tpu, reserved, service_account, subnetwork, enable_public_ip, data_disks)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Nodeset, name, node_count_static, node_count_dynamic_max,
-                                   instance_template, machine_type, zone, threads_per_core,
-                                   node_conf, gpu_count, gpu_type, tpu, feature, scope, elastic, zones, zone_target_shape, enable_spot_vm, reservation_name, enable_placement, instance_properties, keep_failed_vm)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tpu, node_type, tf_version, docker_image, hosts,
+                                                runtime_version, preemptible, preserve_tpu,
+                                                reserved, service_account, subnetwork,
+                                                enable_public_ip, data_disks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Nodeset, name, node_count_static,
+                                                node_count_dynamic_max, instance_template,
+                                                machine_type, zone, threads_per_core, node_conf,
+                                                gpu_count, gpu_type, tpu, feature, scope, elastic,
+                                                zones, zone_target_shape, enable_spot_vm,
+                                                reservation_name, enable_placement,
+                                                instance_properties, keep_failed_vm)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Partition, partition_name, is_default, enable_job_exclusive,
                                    network_storage, partition_conf, partition_nodeset,
                                    partition_nodeset_dyn, partition_nodeset_tpu, suspend_time,
                                    resume_timeout, suspend_timeout)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ControllerHost, name, address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hook, kind, filename, content)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Controller, hosts, scope, cloudsql_secret, state_disk,
-                                   enable_accounting, enable_default_mounts, enable_slurm_auth,
-                                   auth_key_file, allowed_networks, slurm_conf, cgroup_conf, hooks, retry_failed_after, slurmdbd_conf)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Controller, hosts, scope, cloudsql_secret,
+                                                state_disk, enable_accounting,
+                                                enable_default_mounts, enable_slurm_auth,
+                                                auth_key_file, allowed_networks, slurm_conf,
+                                                cgroup_conf, hooks, retry_failed_after,
+                                                slurmdbd_conf)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoginGroup, group_name, scope)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Cluster, name, install_ansible, follow_channel, all, compute, login, login_nodes,
-                                   foreign_controller, controller, nodesets, partitions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Cluster, name, install_ansible, follow_channel, all,
+                                                compute, login, login_nodes, foreign_controller,
+                                                controller, nodesets, partitions)
 
 Json json_of(const Cluster& cluster) { return cluster; }
 Json json_of(const Runner& runner) { return runner; }
@@ -102,7 +114,8 @@ Manifest Manifest::parse(std::string text) {
 }
 
 std::string fingerprint_of(const Runner& runner) {
-  Json recipe = Json::array({runner.type, runner.payload.digest, runner.destination, runner.program, runner.args, runner.mode, runner.owner, runner.group, runner.reboot});
+  Json recipe = Json::array({runner.type, runner.payload.digest, runner.destination, runner.program,
+                             runner.args, runner.mode, runner.owner, runner.group, runner.reboot});
   if (!runner.secrets.empty()) recipe.push_back(runner.secrets);
   // Such a runner is recorded as done without having run.
   if (runner.phase == Phase::kOnPreemption) recipe.push_back(runner.phase);

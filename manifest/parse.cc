@@ -1,8 +1,8 @@
 #include "manifest/parse.h"
 
-#include "manifest/parse_scope.h"
-#include "manifest/parse_nodeset.h"
 #include "manifest/built_in.h"
+#include "manifest/parse_nodeset.h"
+#include "manifest/parse_scope.h"
 
 namespace slurmboot {
 namespace {
@@ -134,7 +134,8 @@ Cluster parse_cluster(const Yaml& root, const std::string& file, Diagnostics& di
     cluster.all.runners.emplace_back(std::move(runner)).phase = Phase::kOnPreemption;
   }
   top.read("follow_channel", cluster.follow_channel);
-  cluster.compute = {parse_mounts(top, "compute_network_storage"), parse_runners(top, "compute_startup_script", "compute_startup_script")};
+  cluster.compute = {parse_mounts(top, "compute_network_storage"),
+                     parse_runners(top, "compute_startup_script", "compute_startup_script")};
   Fields login = top.nested(top.get("login"), "login");
   cluster.login = parse_scope(login, "login");
   for (const Yaml& item : top.list("login_nodes")) {
@@ -146,7 +147,9 @@ Cluster parse_cluster(const Yaml& root, const std::string& file, Diagnostics& di
   if (top.get("controller") || top.has("controller")) cluster.controller = parse_controller(top);
   for (const Yaml& item : top.list("nodesets")) {
     Fields fields = top.nested(item, "a nodeset");
-    cluster.nodesets.push_back(parse_nodeset(fields, cluster.controller && !find_setting(cluster.controller->slurm_conf, "ResumeProgram")));
+    cluster.nodesets.push_back(parse_nodeset(
+        fields,
+        cluster.controller && !find_setting(cluster.controller->slurm_conf, "ResumeProgram")));
   }
   cluster.sort_nodesets();
   for (const Yaml& item : top.list("partitions")) {

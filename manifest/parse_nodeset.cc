@@ -28,14 +28,20 @@ Tpu parse_tpu(Fields& parent) {
 std::string parse_instance_properties(Fields& fields) {
   const Yaml written = fields.get("instance_properties");
   Json properties = written ? Json(json_of(written)) : Json::object();
-  const auto as_text = [](Json& value) { value = value.is_string() ? value.get<std::string>() : value.dump(); };
+  const auto as_text = [](Json& value) {
+    value = value.is_string() ? value.get<std::string>() : value.dump();
+  };
   const Json::json_pointer items("/metadata/items");
-  const bool is_well_formed =
-      properties.is_object() && properties.value("labels", Json::object()).is_object() &&
-      (!properties.contains("metadata") || (properties.contains(items) && properties[items].is_array() &&
-                                            std::ranges::all_of(properties[items], [](const Json& item) { return item.contains("key") && item.contains("value"); })));
+  const bool is_well_formed = properties.is_object() &&
+                              properties.value("labels", Json::object()).is_object() &&
+                              (!properties.contains("metadata") ||
+                               (properties.contains(items) && properties[items].is_array() &&
+                                std::ranges::all_of(properties[items], [](const Json& item) {
+                                  return item.contains("key") && item.contains("value");
+                                })));
   if (!is_well_formed) {
-    fields.error("instance_properties", "this is not in the form of Compute Engine's InstanceProperties",
+    fields.error("instance_properties",
+                 "this is not in the form of Compute Engine's InstanceProperties",
                  "write it like {labels: {team: ml}, metadata: {items: [{key: k, value: v}]}}");
     return "{}";
   }
@@ -48,7 +54,8 @@ std::string parse_instance_properties(Fields& fields) {
 }
 
 void parse_creation(Fields& fields, Nodeset& nodeset, bool may_create) {
-  nodeset.elastic = may_create && nodeset.feature.empty() && (nodeset.tpu || !nodeset.instance_template.empty());
+  nodeset.elastic =
+      may_create && nodeset.feature.empty() && (nodeset.tpu || !nodeset.instance_template.empty());
   fields.read("elastic", nodeset.elastic);
   fields.read("zones", nodeset.zones);
   fields.read("zone_target_shape", nodeset.zone_target_shape);

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "manifest/shell_words.h"
 #include "manifest/built_in.h"
+#include "manifest/shell_words.h"
 
 namespace slurmboot {
 namespace {
@@ -15,7 +15,7 @@ template <typename Enum>
 std::optional<Enum> read_choice(Fields& fields, const std::string& key) {
   std::string word;
   fields.read(key, word);
-  
+
   const auto choice = from_name<Enum>(word);
   if (!choice && !word.empty())
     fields.error(key, "unknown " + key, suggest(word, names_of(Enum{})));
@@ -38,7 +38,8 @@ Strings read_args(Fields& fields) {
 }
 
 Runner parse_own_runner(Fields& fields, const std::string& word) {
-  const std::map<std::string, RunnerType> aliases{{"ansible", RunnerType::kAnsible}, {"file", RunnerType::kData}};
+  const std::map<std::string, RunnerType> aliases{{"ansible", RunnerType::kAnsible},
+                                                  {"file", RunnerType::kData}};
   const auto type = aliases.contains(word) ? aliases.at(word) : from_name<RunnerType>(word);
   if (word.empty()) {
     fields.error("type", "this runner has no type", "add type: shell, ansible-local or data");
@@ -63,7 +64,8 @@ Runner parse_own_runner(Fields& fields, const std::string& word) {
 
 Runner parse_runner(Fields& fields) {
   const std::string type = lower_case(trim(fields.text("type").value_or("")));
-  Runner runner = find_name(type, built_in_names()) ? parse_built_in(type, fields) : parse_own_runner(fields, type);
+  Runner runner = find_name(type, built_in_names()) ? parse_built_in(type, fields)
+                                                    : parse_own_runner(fields, type);
   runner.origin = fields.origin();
   fields.read("name", runner.name);
   if (const auto policy = read_choice<RunPolicy>(fields, "run")) runner.run = policy;

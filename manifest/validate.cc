@@ -42,14 +42,18 @@ void validate_runner(const Runner& runner, Diagnostics& diagnostics) {
     refuse("type", "mode, owner and group are for data runners; scripts run as root",
            "remove them");
   }
-  if (runner.reboot && runner.phase == Phase::kOnPreemption) refuse("reboot", "a VM that is preempted cannot reboot", "remove it");
+  if (runner.reboot && runner.phase == Phase::kOnPreemption)
+    refuse("reboot", "a VM that is preempted cannot reboot", "remove it");
   for (const SecretUse& use : runner.secrets) {
-    const bool is_variable = use.variable.empty() || matches(use.variable, "[A-Za-z_][A-Za-z0-9_]*");
+    const bool is_variable =
+        use.variable.empty() || matches(use.variable, "[A-Za-z_][A-Za-z0-9_]*");
     const bool is_file = use.file.empty() || (use.file.starts_with('/') && is_plain_path(use.file));
     if (runner.type == RunnerType::kData) {
       refuse("secrets", "a data runner is not run, so it gets no secrets", "use type: shell");
-    } else if (!is_secret_name(use.secret) || !is_variable || !is_file || (use.variable + use.file).empty()) {
-      refuse("secrets", "each entry needs a secret's name, and a variable or an absolute file", "write it like {secret: licence, variable: LICENCE}");
+    } else if (!is_secret_name(use.secret) || !is_variable || !is_file ||
+               (use.variable + use.file).empty()) {
+      refuse("secrets", "each entry needs a secret's name, and a variable or an absolute file",
+             "write it like {secret: licence, variable: LICENCE}");
     }
   }
   if (join(runner.args, "").find('\0') != std::string::npos) {
@@ -118,9 +122,14 @@ void validate_audience(const Cluster& cluster, const Audience& audience, Diagnos
                         "two runners of one node are named " + runner->name, "rename one");
     }
     for (const SecretUse& use : runner->secrets) {
-      const auto holds_it = [&](const Mount& mount) { return is_within(use.file, mount.local_mount); };
-      if (use.file.empty() || std::ranges::none_of(mounts_for(cluster, audience), holds_it)) continue;
-      diagnostics.error(runner->origin.at("secrets"), "this secret's file would lie on a share, where other machines can read it", "put it below /run or /etc");
+      const auto holds_it = [&](const Mount& mount) {
+        return is_within(use.file, mount.local_mount);
+      };
+      if (use.file.empty() || std::ranges::none_of(mounts_for(cluster, audience), holds_it))
+        continue;
+      diagnostics.error(runner->origin.at("secrets"),
+                        "this secret's file would lie on a share, where other machines can read it",
+                        "put it below /run or /etc");
     }
     if (runner->phase != Phase::kBeforeMounts) continue;
     for (const Mount& mount : mounts_for(cluster, audience)) {
@@ -159,7 +168,10 @@ bool is_word(std::string_view text, std::string_view others) {
   });
 }
 
-bool is_secret_name(std::string_view text) { return matches(text, "(projects/[a-z0-9.:-]+/secrets/)?[A-Za-z0-9_-]+(/versions/[A-Za-z0-9_-]+)?"); }
+bool is_secret_name(std::string_view text) {
+  return matches(text,
+                 "(projects/[a-z0-9.:-]+/secrets/)?[A-Za-z0-9_-]+(/versions/[A-Za-z0-9_-]+)?");
+}
 
 bool has_control_character(std::string_view text) {
   return std::ranges::any_of(text, [](unsigned char c) { return std::iscntrl(c) != 0; });

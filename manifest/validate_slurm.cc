@@ -88,8 +88,7 @@ void validate_controller(const Cluster& cluster, const Controller& controller,
   if (!controller.cloudsql_secret.empty() && !controller.enable_accounting) {
     refuse("cloudsql", "cloudsql is for accounting, which is turned off", "keep one of the two");
   }
-  if (!controller.cloudsql_secret.empty() &&
-      !is_secret_name(controller.cloudsql_secret)) {
+  if (!controller.cloudsql_secret.empty() && !is_secret_name(controller.cloudsql_secret)) {
     refuse("cloudsql", "this is not the name of a secret", "write NAME or projects/P/secrets/NAME");
   }
   if (!controller.state_disk.empty() && shared_state) {
@@ -112,8 +111,11 @@ void validate_controller(const Cluster& cluster, const Controller& controller,
                     diagnostics);
   validate_settings(controller.cgroup_conf, controller.origin.at("cgroup_conf"), {"include"},
                     diagnostics);
-  validate_settings(controller.slurmdbd_conf, controller.origin.at("slurmdbd_conf"),
-                    {"include", "authtype", "dbdhost", "dbdaddr", "dbdbackuphost", "dbdport", "slurmuser", "storagetype", "storagehost", "storageport", "storageuser", "storageloc"}, diagnostics);
+  validate_settings(
+      controller.slurmdbd_conf, controller.origin.at("slurmdbd_conf"),
+      {"include", "authtype", "dbdhost", "dbdaddr", "dbdbackuphost", "dbdport", "slurmuser",
+       "storagetype", "storagehost", "storageport", "storageuser", "storageloc"},
+      diagnostics);
   std::set<std::string> hooks;
   for (const Hook& hook : controller.hooks) {
     if (!is_word(hook.filename, "._-") || hook.filename.starts_with('.') ||
@@ -146,7 +148,8 @@ void validate_shape(const Nodeset& nodeset, Diagnostics& diagnostics) {
     }
   }
   const std::string_view name = nodeset.instance_template;
-  if (!name.empty() && !is_word(name.substr(0, name.size() - (name.ends_with('*') ? 1 : 0)), "._-:/")) {
+  if (!name.empty() &&
+      !is_word(name.substr(0, name.size() - (name.ends_with('*') ? 1 : 0)), "._-:/")) {
     refuse("instance_template", "this is not the name of a template",
            "write projects/P/global/instanceTemplates/NAME");
   }
@@ -157,7 +160,8 @@ void validate_shape(const Nodeset& nodeset, Diagnostics& diagnostics) {
   if (hosts == 0 && !(nodeset.elastic && is_word(nodeset.tpu->node_type, "-"))) {
     refuse("tpu", "the number of VMs in a slice of this node_type is not known",
            "write node_type like v3-8, or add hosts: N");
-  } else if (hosts > 0 && (nodeset.node_count_static % hosts != 0 || nodeset.node_count_dynamic_max % hosts != 0)) {
+  } else if (hosts > 0 && (nodeset.node_count_static % hosts != 0 ||
+                           nodeset.node_count_dynamic_max % hosts != 0)) {
     diagnostics.error(nodeset.origin.at("tpu"),
                       fmt::format("a {} slice is {} nodes", nodeset.tpu->node_type, hosts),
                       fmt::format("make the node counts multiples of {}", hosts));

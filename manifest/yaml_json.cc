@@ -6,7 +6,9 @@ namespace slurmboot {
 
 Json json_of(const Yaml& value) {
   using Kind = YamlNode::Kind;
-  Json out = value->kind == Kind::kList ? Json::array() : value->kind == Kind::kMap ? Json::object() : Json();
+  Json out = value->kind == Kind::kList  ? Json::array()
+             : value->kind == Kind::kMap ? Json::object()
+                                         : Json();
   if (value->kind == Kind::kList) {
     for (const Yaml& item : value->items) out.push_back(json_of(item));
   }

@@ -88,8 +88,8 @@ void refuse_squatted(const fs::path& path) {
     if (::stat((so_far /= name).c_str(), &info) != 0) throw_errno("examine", so_far.string());
     if (in_public && !is_ours(info)) {
       throw Error(
-          "will not run {} as root: {} belongs to an ordinary user; remove it, or give the "
-          "runner a bare name as its destination",
+          "will not use {} as root: {} belongs to an ordinary user; remove it, or choose a place "
+          "that only root can write to",
           path.string(), so_far.string());
     }
     in_public = in_public || (info.st_mode & S_IWOTH) != 0;

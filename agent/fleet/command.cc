@@ -20,15 +20,18 @@ namespace {
 void become_slurm_user() {
   const Account slurm = find_account("slurm");
   if (::geteuid() == slurm.user) return;
-  if (::geteuid() != 0) throw InputError("only root and the slurm user can create and delete nodes; use sudo");
-  if (::setgroups(0, nullptr) != 0 || ::setgid(slurm.group) != 0 || ::setuid(slurm.user) != 0 || ::chdir("/") != 0) {
+  if (::geteuid() != 0)
+    throw InputError("only root and the slurm user can create and delete nodes; use sudo");
+  if (::setgroups(0, nullptr) != 0 || ::setgid(slurm.group) != 0 || ::setuid(slurm.user) != 0 ||
+      ::chdir("/") != 0) {
     throw_errno("become", "the slurm user");
   }
 }
 
 Strings nodes_in(const std::string& list) {
   Strings nodes = expand_hosts(list);
-  if (nodes.empty() || !std::ranges::all_of(nodes, [](const std::string& node) { return is_word(node, "._-"); })) {
+  if (nodes.empty() ||
+      !std::ranges::all_of(nodes, [](const std::string& node) { return is_word(node, "._-"); })) {
     throw InputError("{} is not a list of nodes; write it like hpc-gpu-[0-3,7]", list);
   }
   return nodes;
@@ -58,7 +61,8 @@ int run_power_command(const AgentOptions& options) {
 
   Json actions = Json::array();
   for (const FleetAction& action : fleet.actions()) {
-    actions.push_back({{"action", action.what}, {"nodes", action.nodes}, {"detail", log::redact(action.detail)}});
+    actions.push_back(
+        {{"action", action.what}, {"nodes", action.nodes}, {"detail", log::redact(action.detail)}});
   }
   if (options.json) print(to_text({{"actions", actions}}, 2) + "\n");
   return std::ranges::any_of(fleet.actions(), &FleetAction::is_failure) ? kExitFailed : kExitDone;

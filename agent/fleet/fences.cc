@@ -11,7 +11,8 @@ constexpr const char* kEnd = "EndTime=now+15minutes";
 
 Fences::Fences(Control control) : control_(std::move(control)) {
   const std::string start = "ReservationName=" + name_for("");
-  for (const std::string& word : split(control_.must({"scontrol", "show", "reservations"}), " \n")) {
+  for (const std::string& word :
+       split(control_.must({"scontrol", "show", "reservations"}), " \n")) {
     if (word.starts_with(start)) nodes_.insert(word.substr(start.size()));
   }
 }
@@ -20,8 +21,8 @@ std::string Fences::name_for(const std::string& node) { return kRolloutName + ("
 
 void Fences::raise(const std::string& node) {
   if (nodes_.contains(node)) return;
-  control_.must({"scontrol", "create", "reservation", "ReservationName=" + name_for(node), "Nodes=" + node, "Users=root",
-                 "StartTime=now", kEnd, "Flags=MAINT,IGNORE_JOBS"});
+  control_.must({"scontrol", "create", "reservation", "ReservationName=" + name_for(node),
+                 "Nodes=" + node, "Users=root", "StartTime=now", kEnd, "Flags=MAINT,IGNORE_JOBS"});
   nodes_.insert(node);
 }
 
@@ -29,7 +30,9 @@ void Fences::lower(const std::string& node) {
   if (!nodes_.contains(node)) return;
   const Strings remove{"scontrol", "delete", "ReservationName=" + name_for(node)};
   // Slurm refuses for as long as our own job there has not quite ended.
-  if (control_.call(remove).ok() || !control_.call({"scontrol", "show", "reservation", name_for(node)}).ok()) nodes_.erase(node);
+  if (control_.call(remove).ok() ||
+      !control_.call({"scontrol", "show", "reservation", name_for(node)}).ok())
+    nodes_.erase(node);
 }
 
 void Fences::renew() {

@@ -7,8 +7,8 @@
 
 namespace slurmboot {
 
-/// A rollout's maintenance reservations, one a node. Running jobs go on, and no new one starts. They
-/// lapse within a quarter of an hour if the rollout dies.
+/// A rollout's maintenance reservations, one a node. Running jobs go on, and no new one starts.
+/// They lapse within a quarter of an hour if the rollout dies.
 class Fences {
  public:
   /// Takes over those that an earlier rollout left.

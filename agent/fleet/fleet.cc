@@ -25,23 +25,28 @@ Strings Fleet::slice_of(const Cluster::Member& member) const {
   const int hosts = slice_hosts(*member.nodeset, file.machines.find(*member.nodeset));
   Strings nodes;
   for (int host = 0; host < hosts; ++host) {
-    nodes.push_back(fmt::format("{}-{}-{}", file.cluster_name, member.nodeset->name, member.index / hosts * hosts + host));
+    nodes.push_back(fmt::format("{}-{}-{}", file.cluster_name, member.nodeset->name,
+                                member.index / hosts * hosts + host));
   }
   return nodes;
 }
 
 Strings Fleet::zones_of(const Nodeset& nodeset) const {
   std::set<std::string> zones(nodeset.zones.begin(), nodeset.zones.end());
-  if (!nodeset.zone.empty() || zones.empty()) zones.insert(nodeset.zone.empty() ? file.zone : nodeset.zone);
+  if (!nodeset.zone.empty() || zones.empty())
+    zones.insert(nodeset.zone.empty() ? file.zone : nodeset.zone);
   return {zones.begin(), zones.end()};
 }
 
 const std::string& Fleet::current_bundle() {
   if (current_bundle_) return *current_bundle_;
   try {
-    ObjectStore store(credentials, {.patience = Seconds(5), .role = "roles/storage.objectViewer", .waits_for_objects = false});
+    ObjectStore store(
+        credentials,
+        {.patience = Seconds(5), .role = "roles/storage.objectViewer", .waits_for_objects = false});
     const BundleSource source(file.source);
-    return current_bundle_.emplace(short_digest(source.is_channel() ? source.read_channel(store).current.bundle : file.manifest.digest));
+    return current_bundle_.emplace(short_digest(
+        source.is_channel() ? source.read_channel(store).current.bundle : file.manifest.digest));
   } catch (const Error& error) {
     log::warn("{}; taking the bundle to be unchanged", error.what());
     return current_bundle_.emplace();
@@ -51,7 +56,8 @@ const std::string& Fleet::current_bundle() {
 const Streak* Fleet::obstacle_to(const Nodeset& nodeset) {
   const auto found = memory.streaks.find(nodeset.name);
   if (found == memory.streaks.end() || !found->second.stops_creation()) return nullptr;
-  return current_bundle().empty() || current_bundle() == found->second.bundle ? &found->second : nullptr;
+  return current_bundle().empty() || current_bundle() == found->second.bundle ? &found->second
+                                                                              : nullptr;
 }
 
 void Fleet::give_up(const Strings& nodes, const Reason& reason) {
@@ -62,12 +68,18 @@ void Fleet::give_up(const Strings& nodes, const Reason& reason) {
 void Fleet::record(FleetAction action) {
   if (action.nodes.empty()) return;
   log::write(action.is_failure ? log::Level::kError : log::Level::kInfo,
-             fmt::format("{}: {}{}{}", action.what, compress_hosts(action.nodes), action.detail.empty() ? "" : ": ", action.detail));
+             fmt::format("{}: {}{}{}", action.what, compress_hosts(action.nodes),
+                         action.detail.empty() ? "" : ": ", action.detail));
   // A VM may boot before its operation ends, and its own events must come after this one.
   const bool is_birth = action.what == "created" || action.what == "started";
   for (Strings& part : in_parts(action.nodes)) {
-    events_.write({.kind = "fleet", .node = std::move(part), .channel = BundleSource(file.source).lineage(), .time = is_birth ? started_ : 0,
-                   .state = action.what, .error = action.detail, .is_failure = action.is_failure});
+    events_.write({.kind = "fleet",
+                   .node = std::move(part),
+                   .channel = BundleSource(file.source).lineage(),
+                   .time = is_birth ? started_ : 0,
+                   .state = action.what,
+                   .error = action.detail,
+                   .is_failure = action.is_failure});
   }
   const std::scoped_lock lock(mutex_);
   actions_.push_back(std::move(action));

@@ -3,9 +3,9 @@
 #include "agent/fleet/fleet_file.h"
 #include "agent/fleet/memory.h"
 #include "agent/slurm/reason.h"
+#include "cloud/events.h"
 #include "cloud/instances.h"
 #include "cloud/tpus.h"
-#include "cloud/events.h"
 
 namespace slurmboot {
 

@@ -7,18 +7,24 @@ namespace slurmboot {
 void to_json(Json& out, const Manifest& manifest) { out = manifest.text; }
 void from_json(const Json& in, Manifest& manifest) { manifest = Manifest::parse(in); }
 void to_json(Json& out, const Machines& machines) { out = machines.text(); }
-void from_json(const Json& in, Machines& machines) { machines = Machines::parse(in.get<std::string>()); }
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetFile, cluster_name, host, instance, instance_id, project, zone, service_account,
-                                   source, startup_script, environment, manifest, machines)
+void from_json(const Json& in, Machines& machines) {
+  machines = Machines::parse(in.get<std::string>());
+}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetFile, cluster_name, host, instance, instance_id, project,
+                                   zone, service_account, source, startup_script, environment,
+                                   manifest, machines)
 
 FleetFile FleetFile::read() {
   const auto text = read_file_if_present(kFleetFile);
   if (!text) {
-    throw InputError("there is no {}; run this on the controller of a cluster with elastic nodesets", kFleetFile);
+    throw InputError(
+        "there is no {}; run this on the controller of a cluster with elastic nodesets",
+        kFleetFile);
   }
   try {
     const Json document = Json::parse(*text);
-    if (document.at("format") > kFormat) throw Error("{} was written by a newer agent; use that one", kFleetFile);
+    if (document.at("format") > kFormat)
+      throw Error("{} was written by a newer agent; use that one", kFleetFile);
     return document.get<FleetFile>();
   } catch (const Json::exception& error) {
     throw Error("{} is damaged: {}; run `agent` to write it again", kFleetFile, error.what());

@@ -26,7 +26,8 @@ SystemFiles fleet_files(const Context& context) {
   const Instance& instance = context.node.instance;
   const FleetFile file{.cluster_name = context.node.cluster,
                        .host = context.node.name,
-                       .instance = instance.name, .instance_id = instance.id,
+                       .instance = instance.name,
+                       .instance_id = instance.id,
                        .project = instance.project,
                        .zone = instance.zone,
                        .service_account = instance.service_account,
@@ -36,19 +37,24 @@ SystemFiles fleet_files(const Context& context) {
                        .manifest = context.manifest,
                        .machines = stored_machines()};
   SystemFiles files{{kFleetFile, file.text(), {0640, 0, find_account("slurm").group}}};
-  for (const char* action : {"resume", "suspend", "sync"}) files.push_back({power_program(action), kPowerProgram, {0755}});
+  for (const char* action : {"resume", "suspend", "sync"})
+    files.push_back({power_program(action), kPowerProgram, {0755}});
   return files;
 }
 
 }  // namespace
 
-bool needs_fleet(const Context& context) { return context.cluster().has_elastic_nodes() || fs::exists(kFleetFile); }
+bool needs_fleet(const Context& context) {
+  return context.cluster().has_elastic_nodes() || fs::exists(kFleetFile);
+}
 
 Step fleet_step(const Slurm& slurm) {
   const Context& context = slurm.context();
   const auto action = [&context](StepLog& log) {
     if (context.journal.value("meta", "startup-script").empty()) {
-      log.say("warning: this bundle comes from no channel, so new VMs keep their template's startup script");
+      log.say(
+          "warning: this bundle comes from no channel, so new VMs keep their template's startup "
+          "script");
     }
     install_files(fleet_files(context));
     return Effect::kChanged;
@@ -59,7 +65,8 @@ Step fleet_step(const Slurm& slurm) {
 Step sync_timer_step(const Slurm& slurm) {
   return daemon_step(slurm.context(), "slurm:sync", [] {
     return Daemon{.unit = "slurmboot-sync.timer",
-                  .files = {{unit_file("slurmboot-sync.service"), kSyncService}, {unit_file("slurmboot-sync.timer"), kSyncTimer}}};
+                  .files = {{unit_file("slurmboot-sync.service"), kSyncService},
+                            {unit_file("slurmboot-sync.timer"), kSyncTimer}}};
   });
 }
 

@@ -7,12 +7,14 @@ namespace {
 
 /// A few names are asked for one by one, so that a large cluster is not listed for each job.
 std::string pattern_for(const std::string& cluster, const Strings& nodes) {
-  return nodes.empty() || nodes.size() > 50 ? cluster + "-[a-z0-9]+-[0-9]+" : "(" + join(nodes, "|") + ")";
+  return nodes.empty() || nodes.size() > 50 ? cluster + "-[a-z0-9]+-[0-9]+"
+                                            : "(" + join(nodes, "|") + ")";
 }
 
 bool keeps_when_stopped(const Fleet& fleet, const OwnVm& vm) {
   const auto member = fleet.find(vm.name);
-  return vm.is_tpu && !vm.is_spot && member && member->nodeset->tpu && member->nodeset->tpu->preserve_tpu;
+  return vm.is_tpu && !vm.is_spot && member && member->nodeset->tpu &&
+         member->nodeset->tpu->preserve_tpu;
 }
 
 }  // namespace
@@ -21,9 +23,9 @@ Inventory::Inventory(Fleet& fleet, const Strings& nodes) {
   // Nodes of a nodeset that is gone may be of either kind.
   const auto may_have = [&](bool is_tpu) {
     return nodes.empty() || std::ranges::any_of(nodes, [&](const std::string& node) {
-      const auto member = fleet.find(node);
-      return !member || member->nodeset->tpu.has_value() == is_tpu;
-    });
+             const auto member = fleet.find(node);
+             return !member || member->nodeset->tpu.has_value() == is_tpu;
+           });
   };
   if (fleet.memory.has_instances && may_have(false)) {
     add(fleet, fleet.instances.list(pattern_for(fleet.file.cluster_name, nodes)));
@@ -35,12 +37,17 @@ Inventory::Inventory(Fleet& fleet, const Strings& nodes) {
 void Inventory::add(const Fleet& fleet, VmList list) {
   is_complete_ = is_complete_ && list.is_complete;
   for (Vm& vm : list.vms) {
-    const auto label = [&](const char* key) { return vm.labels.contains(key) ? vm.labels.at(key) : ""; };
+    const auto label = [&](const char* key) {
+      return vm.labels.contains(key) ? vm.labels.at(key) : "";
+    };
     // Labels alone prove nothing: a copy of one of our VMs has them too, under another name.
     const std::string nodeset = label("slurm_nodeset");
     const std::string prefix = fmt::format("{}-{}-", fleet.file.cluster_name, nodeset);
-    const auto first = vm.name.starts_with(prefix) ? parse_number<uint32_t>(vm.name.substr(prefix.size())) : std::nullopt;
-    if (!first || label(kOwnerLabel) != fleet.memory.owner || label("slurm_instance_role") != "compute") {
+    const auto first = vm.name.starts_with(prefix)
+                           ? parse_number<uint32_t>(vm.name.substr(prefix.size()))
+                           : std::nullopt;
+    if (!first || label(kOwnerLabel) != fleet.memory.owner ||
+        label("slurm_instance_role") != "compute") {
       foreign_.insert(vm.name);
       continue;
     }
@@ -77,7 +84,9 @@ void release(Fleet& fleet, const std::vector<const OwnVm*>& vms, const std::stri
   std::map<std::string, FleetAction> alike;
   for (FleetAction& outcome : outcomes) {
     const auto [group, is_new] = alike.try_emplace(outcome.what + outcome.detail, outcome);
-    if (!is_new) group->second.nodes.insert(group->second.nodes.end(), outcome.nodes.begin(), outcome.nodes.end());
+    if (!is_new)
+      group->second.nodes.insert(group->second.nodes.end(), outcome.nodes.begin(),
+                                 outcome.nodes.end());
   }
   for (auto& [key, action] : alike) fleet.record(std::move(action));
 }

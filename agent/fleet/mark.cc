@@ -22,10 +22,14 @@ void Mark::leave(const Control& control, const std::string& node) const {
   const SlurmNode seen = control.node(node);
   const size_t at = std::min(seen.comment.size(), seen.comment.rfind(kStart));
   const size_t end = seen.comment.find(']', at);
-  const std::string others = trim(seen.comment.substr(0, at) + (end == std::string::npos ? "" : seen.comment.substr(end + 1)));
+  const std::string others = trim(seen.comment.substr(0, at) +
+                                  (end == std::string::npos ? "" : seen.comment.substr(end + 1)));
   // A rollout knows a new run by a new time.
   const std::time_t later = std::max(time, of(seen).value_or(Mark()).time + 1);
-  control.update({node}, {"Comment=" + trim(fmt::format("{} {}{} {} {}]", others, kStart, outcome, bundle, later))});
+  Strings changes{"Comment=" +
+                  trim(fmt::format("{} {}{} {} {}]", others, kStart, outcome, bundle, later))};
+  if (seen.has_stale_reason) changes.emplace_back("Reason=none");
+  control.update({node}, changes);
 }
 
 }  // namespace slurmboot

@@ -9,7 +9,8 @@
 namespace slurmboot {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Streak, step, bundle, failures)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetMemory, owner, has_instances, tpu_zones, streaks, kept, suspects)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetMemory, owner, has_instances, tpu_zones, streaks, kept,
+                                   suspects)
 
 fs::path fleet_directory() { return fs::path(kSlurmStateDirectory) / "slurmboot-fleet"; }
 
@@ -21,15 +22,18 @@ FleetMemory FleetMemory::update(const std::function<void(FleetMemory&)>& change)
   FleetMemory memory{.owner = to_hex(random_bytes(6))};
   try {
     const Json stored = before ? Json::parse(*before) : Json();
-    if (before && stored.at("format") > kFormat) throw Error("{} was written by a newer agent; use that one", path.string());
+    if (before && stored.at("format") > kFormat)
+      throw Error("{} was written by a newer agent; use that one", path.string());
     if (before) stored.get_to(memory);
   } catch (const Json::exception& error) {
-    throw Error("{} is damaged: {}; restore it, or remove it and delete the cluster's VMs by hand", path.string(), error.what());
+    throw Error("{} is damaged: {}; restore it, or remove it and delete the cluster's VMs by hand",
+                path.string(), error.what());
   }
   change(memory);
   Json document = memory;
   document["format"] = kFormat;
-  if (const std::string text = to_text(document, 2) + "\n"; text != before) replace_file(path, text, {0600});
+  if (const std::string text = to_text(document, 2) + "\n"; text != before)
+    replace_file(path, text, {0600});
   return memory;
 }
 

@@ -28,7 +28,8 @@ using RolloutProgress = std::map<std::string, NodeProgress>;
 /// It never kills a job, and never powers a node on.
 class NodeRollout {
  public:
-  NodeRollout(const AgentOptions& options, std::string channel, std::string digest, RolloutProgress& progress);
+  NodeRollout(const AgentOptions& options, std::string channel, std::string digest,
+              RolloutProgress& progress);
 
   /// Until nothing more can be done, too many have failed, time is up, or a signal comes. Returns
   /// why it stopped early, if it did.
@@ -55,6 +56,7 @@ class NodeRollout {
   std::string digest_;
   RolloutProgress& progress_;
   Control control_;
+  std::string slurmd_port_ = control_.slurmd_port();
   Fences fences_;
   SlurmNodes nodes_;
   /// By id: the state of each of our jobs, and its reason.

@@ -1,11 +1,11 @@
 #include "agent/fleet/resume.h"
 
 #include "agent/fleet/inventory.h"
+#include "agent/fleet/mark.h"
 #include "agent/fleet/requests.h"
+#include "base/host_list.h"
 #include "base/json.h"
 #include "base/parallel.h"
-#include "agent/fleet/mark.h"
-#include "base/host_list.h"
 
 namespace slurmboot {
 namespace {
@@ -18,7 +18,8 @@ struct Batch {
   const OwnVm* stopped = nullptr;
 };
 
-void refuse(Fleet& fleet, const Strings& nodes, const Reason& reason, const std::string& detail = "") {
+void refuse(Fleet& fleet, const Strings& nodes, const Reason& reason,
+            const std::string& detail = "") {
   fleet.record({"not created", nodes, detail.empty() ? reason.text : detail, true});
   fleet.give_up(nodes, reason);
 }
@@ -37,11 +38,13 @@ void attempt(Fleet& fleet, const Strings& nodes, const std::function<void()>& wo
 }
 
 void create_instances(Fleet& fleet, const Batch& batch) {
-  const auto failures = fleet.instances.create(fleet.zones_of(*batch.nodeset),
-                                               instances_request(fleet, *batch.nodeset, batch.nodes));
+  const auto failures = fleet.instances.create(
+      fleet.zones_of(*batch.nodeset), instances_request(fleet, *batch.nodeset, batch.nodes));
   std::map<std::string, Strings> by_code;
-  for (const std::string& node : batch.nodes) by_code[failures.contains(node) ? failures.at(node) : ""].push_back(node);
-  for (const auto& [code, nodes] : by_code) code.empty() ? fleet.record({"created", nodes}) : refuse(fleet, nodes, {code});
+  for (const std::string& node : batch.nodes)
+    by_code[failures.contains(node) ? failures.at(node) : ""].push_back(node);
+  for (const auto& [code, nodes] : by_code)
+    code.empty() ? fleet.record({"created", nodes}) : refuse(fleet, nodes, {code});
 }
 
 void create_slice(Fleet& fleet, const Batch& batch) {
@@ -49,15 +52,19 @@ void create_slice(Fleet& fleet, const Batch& batch) {
     fleet.tpus.start(*batch.stopped);
     return fleet.record({"started", batch.nodes});
   }
-  const size_t hosts = fleet.tpus.create(fleet.zones_of(*batch.nodeset).front(), batch.nodes.front(),
-                                         tpu_request(fleet, *batch.nodeset, batch.nodes));
-  if (hosts > 0 && hosts != batch.nodes.size()) return refuse(fleet, batch.nodes, {fmt::format("tpu.hosts must be {}", hosts)});
+  const size_t hosts =
+      fleet.tpus.create(fleet.zones_of(*batch.nodeset).front(), batch.nodes.front(),
+                        tpu_request(fleet, *batch.nodeset, batch.nodes));
+  if (hosts > 0 && hosts != batch.nodes.size())
+    return refuse(fleet, batch.nodes, {fmt::format("tpu.hosts must be {}", hosts)});
   fleet.record({"created", batch.nodes});
 }
 
 /// A node may be powered down just as a rollout submits its job, and Slurm then asks for a new one.
 Strings without_rollout_nodes(Fleet& fleet, Strings nodes) {
-  const ExitStatus jobs = fleet.control.call({"squeue", "--all", "--noheader", "--user=root", "--states=CONFIGURING", std::string("--name=") + kRolloutName, "--format=%N"});
+  const ExitStatus jobs =
+      fleet.control.call({"squeue", "--all", "--noheader", "--user=root", "--states=CONFIGURING",
+                          std::string("--name=") + kRolloutName, "--format=%N"});
   Strings unwanted = jobs.ok() ? split(jobs.output, "\n") : Strings();
   std::erase_if(unwanted, [&](const std::string& node) { return std::erase(nodes, node) == 0; });
   fleet.record({"left off", unwanted, "only a rollout asked for it"});
@@ -77,7 +84,9 @@ class Resumption {
       if (!member) {
         unmanaged_.push_back(node);
       } else if (const Streak* streak = fleet.obstacle_to(*member->nodeset)) {
-        reject(slice, {fmt::format("stopped after {} failures at {}", kFailuresToStop, streak->step), streak->bundle});
+        reject(slice,
+               {fmt::format("stopped after {} failures at {}", kFailuresToStop, streak->step),
+                streak->bundle});
       } else {
         slices_.push_back({member->nodeset, slice});
         wanted_.insert(wanted_.end(), slice.begin(), slice.end());
@@ -93,7 +102,9 @@ class Resumption {
     // A TPU takes minutes, nearly all of it waiting.
     parallel_for(batches_.size(), 128, [&](size_t index, size_t /*worker*/) {
       const Batch& batch = batches_[index];
-      attempt(fleet_, batch.nodes, [&] { batch.nodeset->tpu ? create_slice(fleet_, batch) : create_instances(fleet_, batch); });
+      attempt(fleet_, batch.nodes, [&] {
+        batch.nodeset->tpu ? create_slice(fleet_, batch) : create_instances(fleet_, batch);
+      });
     });
   }
 
@@ -120,7 +131,8 @@ class Resumption {
         reject(slice.nodes, {"name taken by a VM that is not ours"});
       } else if (vm != nullptr && vm->state == Vm::State::kUp) {
         running.insert(running.end(), slice.nodes.begin(), slice.nodes.end());
-      } else if (vm != nullptr && !(vm->state == Vm::State::kStopped && is_preserved(fleet_, *vm))) {
+      } else if (vm != nullptr &&
+                 !(vm->state == Vm::State::kStopped && is_preserved(fleet_, *vm))) {
         reject(slice.nodes, {"its last VM is still there"});
       } else {
         slice.stopped = vm;
@@ -132,7 +144,9 @@ class Resumption {
 
   void add(const Batch& slice) {
     if (slice.nodeset->tpu) return batches_.push_back(slice);
-    const int group = slice.nodeset->enable_placement ? fleet_.find(slice.nodes[0])->index / kMostPerPlacement : 0;
+    const int group = slice.nodeset->enable_placement
+                          ? fleet_.find(slice.nodes[0])->index / kMostPerPlacement
+                          : 0;
     const auto [open, is_new] = open_.try_emplace({slice.nodeset, group}, batches_.size());
     if (is_new || batches_[open->second].nodes.size() == kMostPerInsert) {
       open->second = batches_.size();
@@ -167,6 +181,8 @@ class Resumption {
 
 }  // namespace
 
-void resume(Fleet& fleet, const Strings& nodes) { Resumption(fleet, without_rollout_nodes(fleet, nodes)).run(); }
+void resume(Fleet& fleet, const Strings& nodes) {
+  Resumption(fleet, without_rollout_nodes(fleet, nodes)).run();
+}
 
 }  // namespace slurmboot

@@ -36,7 +36,8 @@ void suspend(Fleet& fleet, const Strings& names) {
     }
     still_on.insert(still_on.end(), on.begin(), on.end());
     if (vm->is_held_by_admin() || is_kept(fleet, *vm)) {
-      fleet.record({"left alone", vm->nodes, is_kept(fleet, *vm) ? "kept for inspection" : "it is held"});
+      fleet.record(
+          {"left alone", vm->nodes, is_kept(fleet, *vm) ? "kept for inspection" : "it is held"});
     } else {
       unwanted.push_back(vm);
     }

@@ -3,9 +3,9 @@
 #include "agent/fleet/failed_boots.h"
 #include "agent/slurm/power.h"
 #include "base/file_lock.h"
+#include "base/json.h"
 #include "base/log.h"
 #include "base/parallel.h"
-#include "base/json.h"
 
 namespace slurmboot {
 namespace {
@@ -16,8 +16,9 @@ constexpr const char* kVanished = "its VM is gone";
 /// Whether its reason is ours, or one that Slurm gives a node whose VM is lost; not an admin's.
 bool has_automatic_reason(const SlurmNode& node) {
   const std::string& reason = node.reason;
-  return Reason::parse(reason) || reason.starts_with(kDrainPrefix) || reason.starts_with(kAbsentReason) ||
-         has_timed_out(node) || (reason.ends_with("Not responding") && !node.is("DRAIN"));
+  return Reason::parse(reason) || reason.starts_with(kDrainPrefix) ||
+         reason.starts_with(kAbsentReason) || has_timed_out(node) ||
+         (reason.ends_with("Not responding") && !node.is("DRAIN"));
 }
 
 class Sync {
@@ -50,7 +51,9 @@ class Sync {
     const bool is_foreign = inventory_.is_foreign(node.name);
     const bool is_static = member.index < member.nodeset->node_count_static;
     if (!node.is_on()) {
-      if (node.is_coming() || (vm != nullptr ? !is_preserved(fleet_, *vm) : !inventory_.is_complete())) return;
+      if (node.is_coming() ||
+          (vm != nullptr ? !is_preserved(fleet_, *vm) : !inventory_.is_complete()))
+        return;
       const bool is_down = node.is("DOWN") || node.is("DRAIN");
       if ((is_down ? !may_return(node, *member.nodeset) : !node.is_off()) || is_foreign) return;
       if (is_down) recovered_.push_back(node.name);
@@ -68,13 +71,17 @@ class Sync {
   }
 
   bool may_return(const SlurmNode& node, const Nodeset& nodeset) {
-    if (node.is("POWER_DOWN") || !has_automatic_reason(node) || fleet_.obstacle_to(nodeset) != nullptr) return false;
+    if (node.is("POWER_DOWN") || !has_automatic_reason(node) ||
+        fleet_.obstacle_to(nodeset) != nullptr)
+      return false;
     const auto reason = Reason::parse(node.reason);
     int pause = fleet_.cluster().controller->retry_failed_after;
     if (!reason) return !has_timed_out(node) || now_ - node.reason_time >= pause;
-    if (patience_ == Patience::kNone || reason->text == kPreempted || reason->text == kVanished) return true;
+    if (patience_ == Patience::kNone || reason->text == kPreempted || reason->text == kVanished)
+      return true;
     if (!reason->bundle.empty()) {
-      if (!fleet_.current_bundle().empty() && fleet_.current_bundle() != reason->bundle) return true;
+      if (!fleet_.current_bundle().empty() && fleet_.current_bundle() != reason->bundle)
+        return true;
       pause += fleet_.cluster().resume_limit(nodeset);
     }
     return now_ - node.reason_time >= pause;
@@ -83,14 +90,16 @@ class Sync {
   /// For the VMs whose idle time Slurm cannot judge, and a slice that has lost a node.
   bool is_unneeded(const OwnVm& vm, const Cluster::Member& member) {
     const auto [limit, is_new] = idle_limits_.try_emplace(member.nodeset);
-    if (is_new) limit->second = idle_limit_for_sync(fleet_.cluster(), *member.nodeset, fleet_.file.machines);
+    if (is_new)
+      limit->second = idle_limit_for_sync(fleet_.cluster(), *member.nodeset, fleet_.file.machines);
     bool is_idle = limit->second && member.index >= member.nodeset->node_count_static;
     bool is_broken = false;
     for (const std::string& name : vm.nodes) {
       const auto node = nodes_.find(name);
       if (node == nodes_.end() || node->second.is_busy() || node->second.is_coming()) return false;
       is_broken = is_broken || !node->second.is_on();
-      is_idle = is_idle && now_ - std::max(node->second.last_busy, node->second.boot_time) >= *limit->second;
+      is_idle = is_idle &&
+                now_ - std::max(node->second.last_busy, node->second.boot_time) >= *limit->second;
     }
     return is_idle || is_broken;
   }
@@ -98,13 +107,15 @@ class Sync {
   /// A listing may be wrong, or older than Slurm's view, and giving a node up kills its jobs. So
   /// its slurmd must be silent too, and its VM not be found by name.
   Strings confirmed_missing() {
+    const std::string port = missing_.empty() ? "" : fleet_.control.slurmd_port();
     parallel_for(missing_.size(), 32, [&](size_t index, size_t /*worker*/) {
       const Cluster::Member member = *fleet_.find(missing_[index]);
       const auto is_there = [&](const std::string& zone) {
         return member.nodeset->tpu ? fleet_.tpus.exists(zone, fleet_.slice_of(member).front())
                                    : !fleet_.instances.find(zone, missing_[index]).is_null();
       };
-      if (nodes_.at(missing_[index]).answers() || std::ranges::any_of(fleet_.zones_of(*member.nodeset), is_there)) {
+      if (nodes_.at(missing_[index]).answers(port) ||
+          std::ranges::any_of(fleet_.zones_of(*member.nodeset), is_there)) {
         missing_[index].clear();
       }
     });
@@ -130,7 +141,8 @@ class Sync {
   bool has_no_node(const OwnVm& vm) const {
     return std::ranges::all_of(vm.nodes, [&](const std::string& name) {
       const auto node = nodes_.find(name);
-      return node == nodes_.end() || (node->second.is_off() && !node->second.is_busy() && !node->second.is("DYNAMIC_NORM"));
+      return node == nodes_.end() ||
+             (node->second.is_off() && !node->second.is_busy() && !node->second.is("DYNAMIC_NORM"));
     });
   }
 
@@ -142,13 +154,17 @@ class Sync {
       // A VM is kept for as long as one of its nodes stays down.
       for (const auto& [nodeset, name] : kept_before) {
         const OwnVm* vm = inventory_.own_vm_of(name);
-        const auto is_down = [&](const std::string& it) { return nodes_.contains(it) && nodes_.at(it).is("DOWN"); };
+        const auto is_down = [&](const std::string& it) {
+          return nodes_.contains(it) && nodes_.at(it).is("DOWN");
+        };
         const bool is_gone = vm == nullptr && std::ranges::count(recovered_, name) > 0;
-        if (is_gone || std::ranges::none_of(vm != nullptr ? vm->nodes : Strings{name}, is_down)) memory.kept.erase(nodeset);
+        if (is_gone || std::ranges::none_of(vm != nullptr ? vm->nodes : Strings{name}, is_down))
+          memory.kept.erase(nodeset);
       }
       memory.suspects.clear();
       for (const OwnVm& vm : inventory_.own()) {
-        const bool is_held = vm.is_held_by_admin() || (memory.kept.contains(vm.nodeset) && memory.kept[vm.nodeset] == vm.name);
+        const bool is_held = vm.is_held_by_admin() || (memory.kept.contains(vm.nodeset) &&
+                                                       memory.kept[vm.nodeset] == vm.name);
         if (is_held || is_preserved(fleet_, vm) || !has_no_node(vm)) continue;
         memory.suspects.insert(vm.id);
         if (suspects.contains(vm.id)) orphans.push_back(&vm);
@@ -180,7 +196,8 @@ void sync(Fleet& fleet, Sync::Patience patience) {
 }  // namespace
 
 void sync(Fleet& fleet) {
-  if (!fleet.control.is_in_charge(fleet.file.host)) return log::info("this controller is not in charge");
+  if (!fleet.control.is_in_charge(fleet.file.host))
+    return log::info("this controller is not in charge");
   sync(fleet, Sync::Patience::kUsual);
 }
 
@@ -195,7 +212,8 @@ void retry_failed(Fleet& fleet) {
     std::vector<const OwnVm*> vms;
     for (const std::string& name : kept) {
       const OwnVm* vm = inventory.own_vm_of(name);
-      if (vm != nullptr && !vm->is_held_by_admin() && !fleet.control.node(name).is_on()) vms.push_back(vm);
+      if (vm != nullptr && !vm->is_held_by_admin() && !fleet.control.node(name).is_on())
+        vms.push_back(vm);
     }
     release(fleet, vms, "it was kept for inspection");
   }

@@ -149,7 +149,8 @@ std::string slurmdbd_conf(const Controller& controller, const std::string& clust
   }
   for (const auto& [name, value] : controller.slurmdbd_conf) {
     const std::string start = lower_case(name) + "=";
-    std::erase_if(lines, [&](const std::string& line) { return lower_case(line).starts_with(start); });
+    std::erase_if(lines,
+                  [&](const std::string& line) { return lower_case(line).starts_with(start); });
     if (value && !value->empty()) lines.push_back(assignment(name, *value));
   }
   return join(lines, "\n") + "\n";

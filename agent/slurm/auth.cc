@@ -67,24 +67,23 @@ std::string check_key(Slurm& slurm) {
 }
 
 /// Also stores the machines. Given a key, it only needs those, or checks that the key still holds.
-std::string copy_from_handout(Slurm& slurm, std::optional<std::string> key, Seconds patience, StepLog& log) {
+std::string copy_from_handout(Slurm& slurm, std::optional<std::string> key, Seconds patience,
+                              StepLog& log) {
   const Context& context = slurm.context();
   const bool can_do_without = key && !lacks_machine(context, handed_machines(context));
   try {
-    visit_handout(
-        slurm, can_do_without ? Seconds(5) : patience, log,
-        [&](const fs::path& handout) {
-          const std::string machines = read_file_if_present(handout / kMachinesFile).value_or("");
-          if (lacks_machine(context, Machines::parse(machines))) {
-            throw TransientError("it has not applied a bundle with nodeset {} as it is now",
-                                 context.node.audience.group);
-          }
-          context.journal.set("slurm", "machines", {machines});
-          if (!slurm.controller().auth_key_file.empty()) return;
-          auto offered = read_file_if_present(handout / key_name(slurm));
-          if (!offered) throw TransientError("it has not made {} yet", key_name(slurm));
-          key = std::move(offered);
-        });
+    visit_handout(slurm, can_do_without ? Seconds(5) : patience, log, [&](const fs::path& handout) {
+      const std::string machines = read_file_if_present(handout / kMachinesFile).value_or("");
+      if (lacks_machine(context, Machines::parse(machines))) {
+        throw TransientError("it has not applied a bundle with nodeset {} as it is now",
+                             context.node.audience.group);
+      }
+      context.journal.set("slurm", "machines", {machines});
+      if (!slurm.controller().auth_key_file.empty()) return;
+      auto offered = read_file_if_present(handout / key_name(slurm));
+      if (!offered) throw TransientError("it has not made {} yet", key_name(slurm));
+      key = std::move(offered);
+    });
   } catch (const TransientError& error) {
     if (!can_do_without) throw;
     log.say(fmt::format("keeping the present key: {}", error.what()));

@@ -5,7 +5,8 @@
 namespace slurmboot {
 
 /// Puts the cluster's munge key, or slurm.key, in place. The first controller makes it, once; other
-/// nodes copy it from the handout, along with their machine's description, waiting up to `patience`.
+/// nodes copy it from the handout, along with their machine's description, waiting up to
+/// `patience`.
 Step key_step(Slurm& slurm, Seconds patience);
 
 /// Runs munge on that key, and proves it with a credential's round trip.

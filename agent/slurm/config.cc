@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/sha256.h"
 #include "agent/slurm/power.h"
+#include "base/sha256.h"
 
 namespace slurmboot {
 namespace {
@@ -60,7 +60,6 @@ Settings global_settings(const Cluster& cluster, const std::string& name,
   int nodes = 0;
   for (const Nodeset& nodeset : cluster.nodesets) {
     if (nodeset.feature.empty()) nodes += nodeset.node_count();
-    
   }
   Settings settings{
       {"AuthType", controller.enable_slurm_auth ? "auth/slurm" : "auth/munge"},
@@ -129,7 +128,8 @@ std::string node_lines(const std::string& cluster, const Nodeset& nodeset, const
                             nodes_of(cluster, nodeset, 0, nodeset.node_count()));
 }
 
-std::string partition_line(const Cluster& cluster, const Partition& partition, const Shapes& shapes, Settings settings) {
+std::string partition_line(const Cluster& cluster, const Partition& partition, const Shapes& shapes,
+                           Settings settings) {
   settings.insert({{"State", "UP"}, {"MaxTime", "INFINITE"}});
   if (partition.is_default) settings["Default"] = "YES";
   if (partition.enable_job_exclusive) settings["OverSubscribe"] = "EXCLUSIVE";
@@ -236,17 +236,19 @@ SlurmConfig make_config(const Cluster& cluster, const std::string& name,
   const Settings settings = global_settings(cluster, name, installation, shapes, std::move(power));
   std::string text = kHeader + identity + assignments(settings, "", "\n") + "\n" + nodes + "\n";
   for (const Partition& partition : cluster.partitions) {
-    text += partition_line(cluster, partition, shapes, power_settings(cluster, partition, installation.version, machines));
+    text += partition_line(cluster, partition, shapes,
+                           power_settings(cluster, partition, installation.version, machines));
   }
   const Settings cgroup{{"ConstrainCores", "yes"},
                         {"ConstrainDevices", "yes"},
                         {"ConstrainRAMSpace", knows_all_memory(cluster, shapes) ? "yes" : "no"}};
-  SlurmConfig config{{{"slurm.conf", text},
-           {"gres.conf", gres},
-           {"cgroup.conf",
-            kHeader + assignments(overridden(cgroup, controller.cgroup_conf), "", "\n")}},
-          sha256(identity + fixed_settings(settings, installation.version) +
-                 (installation.version < kSlurm2311 ? nodes : ""))};
+  SlurmConfig config{
+      {{"slurm.conf", text},
+       {"gres.conf", gres},
+       {"cgroup.conf",
+        kHeader + assignments(overridden(cgroup, controller.cgroup_conf), "", "\n")}},
+      sha256(identity + fixed_settings(settings, installation.version) +
+             (installation.version < kSlurm2311 ? nodes : ""))};
   if (!plugin.empty()) config.files["job_submit.lua"] = plugin;
   return config;
 }

@@ -91,7 +91,8 @@ class Engine {
     if (context_.options.reapply) apply.emplace_back("--reapply");
     if (context_.options.candidate) apply.emplace_back("--candidate");
     // A file has been verified here, and its signature does not travel with it.
-    if (!context_.signing_key.empty() && source == context_.source) apply.insert(apply.end(), {"--key", context_.signing_key});
+    if (!context_.signing_key.empty() && source == context_.source)
+      apply.insert(apply.end(), {"--key", context_.signing_key});
     const ExitStatus status = stream(apply);
     if (status.kind == ExitStatus::Kind::kExited && status.code == kExitDeferred)
       throw Deferred("see this step's log");

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <memory>
+#include <utility>
 
 #include "base/error.h"
 #include "base/host_list.h"
@@ -26,16 +27,18 @@ void read_field(SlurmNode& node, std::string_view key, std::string_view value) {
 /// TEXT [USER@TIME]
 void read_reason(SlurmNode& node, std::string_view text) {
   const size_t at = text.rfind('@');
-  const auto time = at == text.npos ? std::nullopt : parse_number<std::time_t>(text.substr(at + 1, text.size() - at - 2));
+  const auto time = at == text.npos
+                        ? std::nullopt
+                        : parse_number<std::time_t>(text.substr(at + 1, text.size() - at - 2));
   node.reason = time ? text.substr(0, text.rfind(" [")) : text;
   node.reason_time = time.value_or(0);
 }
 
 }  // namespace
 
-bool SlurmNode::answers() const {
+bool SlurmNode::answers(const std::string& slurmd_port) const {
   try {
-    require_listener(address, port);
+    require_listener(address, port.empty() ? slurmd_port : port);
     return true;
   } catch (const TransientError&) {
     return false;
@@ -54,8 +57,9 @@ SlurmNodes parse_nodes(std::string_view text) {
     line.remove_prefix(std::min(line.size(), line.find_first_not_of(' ')));
     // These three hold free text, each on a line of its own.
     if (line.starts_with("Reason=")) {
-      // Slurm 24.11 keeps the reason of a node that was powered down when it returned to service.
-      if (node->is("DOWN") || node->is("DRAIN") || node->is("FAIL")) read_reason(*node, line.substr(7));
+      read_reason(*node, line.substr(7));
+      if (!node->is("DOWN") && !node->is("DRAIN") && !node->is("FAIL"))
+        node->has_stale_reason = std::exchange(node->reason, {}) != "none";
     } else if (line.starts_with("Comment=")) {
       node->comment = trim(line.substr(8));
     } else if (!line.starts_with("Extra=")) {
@@ -70,7 +74,9 @@ SlurmNodes parse_nodes(std::string_view text) {
 }
 
 Command Control::command(Strings argv) const {
-  Command made{.argv = std::move(argv), .environment = {{"SLURM_TIME_FORMAT", "%s"}}, .timeout = Seconds(90)};
+  Command made{.argv = std::move(argv),
+               .environment = {{"SLURM_TIME_FORMAT", "%s"}},
+               .timeout = Seconds(90)};
   if (!conf_server_.empty()) made.environment["SLURM_CONF_SERVER"] = conf_server_;
   return made;
 }
@@ -85,7 +91,15 @@ std::string Control::must(const Strings& argv) const {
 
 void Control::require_answer() const {
   const ExitStatus status = call({"scontrol", "show", "partition"});
-  if (!status.ok()) throw TransientError("the controller does not answer: scontrol {}", status.describe());
+  if (!status.ok())
+    throw TransientError("the controller does not answer: scontrol {}", status.describe());
+}
+
+std::string Control::slurmd_port() const {
+  for (const std::string& line : split(must({"scontrol", "show", "config"}), "\n")) {
+    if (line.starts_with("SlurmdPort ")) return split(line, " ").back();
+  }
+  throw Error("scontrol show config does not tell SlurmdPort");
 }
 
 bool Control::is_in_charge(const std::string& host) const {
@@ -117,7 +131,8 @@ std::vector<Strings> in_parts(const Strings& names) {
   constexpr size_t kMostNames = 2000;
   std::vector<Strings> parts;
   for (const std::string& name : names) {
-    (parts.empty() || parts.back().size() == kMostNames ? parts.emplace_back() : parts.back()).push_back(name);
+    (parts.empty() || parts.back().size() == kMostNames ? parts.emplace_back() : parts.back())
+        .push_back(name);
   }
   return parts;
 }

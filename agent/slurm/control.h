@@ -11,11 +11,14 @@ namespace slurmboot {
 struct SlurmNode {
   std::string name;
   std::string address;
+  /// Empty if it is the cluster's SlurmdPort.
   std::string port;
   /// Such as DOWN, CLOUD and POWERED_DOWN.
   Strings states;
   Strings partitions;
   std::string reason;
+  /// Slurm 24.11 keeps the reason of a node that was powered down when it returned to service.
+  bool has_stale_reason = false;
   std::string comment;
   /// These are zero where Slurm has none.
   std::time_t reason_time = 0;
@@ -31,7 +34,7 @@ struct SlurmNode {
   bool is_going() const { return is("POWERING_DOWN") || is("POWER_DOWN"); }
   bool is_on() const { return !is("POWERED_DOWN") && !is_coming() && !is_going(); }
   /// Whether anything accepts connections on its slurmd's port.
-  bool answers() const;
+  bool answers(const std::string& slurmd_port) const;
 };
 
 using SlurmNodes = std::map<std::string, SlurmNode>;
@@ -52,6 +55,9 @@ class Control {
 
   /// Throws TransientError unless the controller answers a query.
   void require_answer() const;
+
+  /// Throws Error.
+  std::string slurmd_port() const;
 
   /// Whether the controller `host` is the first of those that answer.
   bool is_in_charge(const std::string& host) const;

@@ -6,14 +6,14 @@
 #include "agent/slurm/daemon.h"
 #include "agent/slurm/handout.h"
 #include "agent/slurm/node_health.h"
+#include "agent/slurm/power.h"
+#include "agent/slurm/retirement.h"
 #include "agent/slurm/state_directory.h"
 #include "agent/step_log.h"
 #include "agent/systemd.h"
 #include "base/accounts.h"
 #include "base/file_lock.h"
 #include "base/sha256.h"
-#include "agent/slurm/power.h"
-#include "agent/slurm/retirement.h"
 
 namespace slurmboot {
 namespace {
@@ -43,7 +43,8 @@ fs::path proven_directory(const Slurm& slurm) {
 
 Strings nodes_dropped_by(const Slurm& slurm, const SlurmConfig& config) {
   if (slurm.context().journal.value("slurm", "proven").empty()) return {};
-  return leaving_nodes(read_file(proven_directory(slurm) / "slurm.conf"), config.files.at("slurm.conf"));
+  return leaving_nodes(read_file(proven_directory(slurm) / "slurm.conf"),
+                       config.files.at("slurm.conf"));
 }
 
 void check_with_slurm(const SlurmConfig& config) {
@@ -68,7 +69,8 @@ void ping(Slurm& slurm) {
   if (slurm.is_primary()) return slurm.control().require_answer();
   // Queries go to the controller in charge; only a ping reaches a backup.
   const std::string replies = slurm.control().call({"scontrol", "ping"}).output;
-  if (replies.find(slurm.context().node.name + " is UP") == std::string::npos) throw TransientError("slurmctld does not answer a ping");
+  if (replies.find(slurm.context().node.name + " is UP") == std::string::npos)
+    throw TransientError("slurmctld does not answer a ping");
 }
 
 Daemon slurmctld(Slurm& slurm, const SlurmConfig& config) {
@@ -139,7 +141,8 @@ Effect run_slurmctld(Slurm& slurm, StepLog& log) {
       restart(context, daemon, log);
     install_files({{started_marker(), "", {0600}}});
   }
-  if (!config.files.contains("job_submit.lua")) fs::remove(proven_directory(slurm) / "job_submit.lua");
+  if (!config.files.contains("job_submit.lua"))
+    fs::remove(proven_directory(slurm) / "job_submit.lua");
   install_files(files_in(proven_directory(slurm), config));
   context.journal.stage("slurm", "proven-restart", {config.restart_mark});
   context.journal.set("slurm", "proven", {mark_of(config)});
@@ -158,8 +161,10 @@ Step config_step(Slurm& slurm) {
     const Machines machines = Machines::look_up(slurm.context(), stored_machines());
     wanted->config = config_for(slurm, machines);
     wanted->files = files_in(slurm.installation().config_directory, wanted->config);
-    // Files that drop nodes must wait for those nodes' jobs, which only slurmctld's step can ask about.
-    if (slurm.context().options.changes_node() && !nodes_dropped_by(slurm, wanted->config).empty()) wanted->files.clear();
+    // Files that drop nodes must wait for those nodes' jobs, which only slurmctld's step can ask
+    // about.
+    if (slurm.context().options.changes_node() && !nodes_dropped_by(slurm, wanted->config).empty())
+      wanted->files.clear();
     wanted->files.push_back({machines_path(), machines.text(), {0600}});
     if (wanted->files.size() == 1) return std::string("it drops nodes");
     const std::string stale = stale_reason(wanted->files);

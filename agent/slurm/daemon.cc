@@ -1,8 +1,8 @@
 #include "agent/slurm/daemon.h"
 
-#include <algorithm>
-
 #include <fcntl.h>
+
+#include <algorithm>
 
 #include "agent/step_log.h"
 #include "agent/systemd.h"
@@ -87,7 +87,8 @@ void await_daemon(const Daemon& daemon, StepLog& log) {
 }
 
 void restart(const Context& context, const Daemon& daemon, StepLog& log) {
-  const bool is_ours = std::ranges::count(daemon.files, unit_file(daemon.unit), &SystemFile::path) > 0;
+  const bool is_ours =
+      std::ranges::count(daemon.files, unit_file(daemon.unit), &SystemFile::path) > 0;
   if (!is_ours && !unit_exists(daemon.unit)) {
     throw Error("this node has no {}.service; add it to the image, or install it in a runner",
                 daemon.unit);
@@ -95,7 +96,8 @@ void restart(const Context& context, const Daemon& daemon, StepLog& log) {
   context.journal.set("slurm", daemon.unit, {});
   install_files(daemon.files);
   // Asked, not inferred: an earlier run may have been killed between the write and the reload.
-  if (is_ours || unit_property(daemon.unit, "NeedDaemonReload") == "yes") systemctl({"daemon-reload"});
+  if (is_ours || unit_property(daemon.unit, "NeedDaemonReload") == "yes")
+    systemctl({"daemon-reload"});
   const uint64_t log_start = log_size(daemon);
   run({.argv = {"systemctl", "reset-failed", daemon.unit}});
   // A Type=notify unit blocks here for as long as its daemon is not ready.

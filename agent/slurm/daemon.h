@@ -7,7 +7,9 @@
 
 namespace slurmboot {
 
-inline fs::path unit_file(const std::string& unit) { return fs::path("/etc/systemd/system") / unit; }
+inline fs::path unit_file(const std::string& unit) {
+  return fs::path("/etc/systemd/system") / unit;
+}
 fs::path drop_in(const std::string& daemon, const std::string& name = "slurmboot.conf");
 
 /// The marker without which systemd starts no Slurm daemon. A reboot removes it.
@@ -40,7 +42,8 @@ class DaemonDied : public Error {
 /// Why it must be started or restarted; empty if it is running as it should.
 std::string restart_reason(const Context& context, const Daemon& daemon);
 
-/// Installs its files, restarts it and waits until it serves. Throws DaemonDied with its last words.
+/// Installs its files, restarts it and waits until it serves. Throws DaemonDied with its last
+/// words.
 void restart(const Context& context, const Daemon& daemon, StepLog& log);
 
 /// Waits until it serves, or has died.

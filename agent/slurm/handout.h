@@ -1,7 +1,7 @@
 #pragma once
 
-#include "agent/slurm/slurm.h"
 #include "agent/slurm/shape.h"
+#include "agent/slurm/slurm.h"
 
 /// What controllers hand to the other nodes: the auth key, and the machines that they looked up.
 /// It is a root-only directory within Slurm's state, so it lives as long as that does.
@@ -13,7 +13,9 @@ fs::path handout_directory();
 
 /// On a controller: the machines in the handout.
 inline fs::path machines_path() { return handout_directory() / kMachinesFile; }
-inline Machines stored_machines() { return Machines::parse(read_file_if_present(machines_path()).value_or("")); }
+inline Machines stored_machines() {
+  return Machines::parse(read_file_if_present(machines_path()).value_or(""));
+}
 
 /// The share that holds Slurm's state, if it is on one.
 std::optional<Mount> state_share(const Cluster& cluster);

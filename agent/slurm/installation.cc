@@ -64,7 +64,8 @@ Installation detect_installation(const std::string& version) {
   if (!directory)
     throw Error("cannot tell from {} where Slurm looks for slurm.conf", library.string());
   const auto has_plugin = [&](const char* name) {
-    return fs::exists(library.parent_path() / name) || fs::exists(library.parent_path() / "slurm" / name);
+    return fs::exists(library.parent_path() / name) ||
+           fs::exists(library.parent_path() / "slurm" / name);
   };
   return {SlurmVersion::parse(version.empty() ? installed_version() : version), *directory,
           has_plugin("auth_jwt.so"), has_plugin("job_submit_lua.so")};

@@ -16,7 +16,8 @@ void drain(const Slurm& slurm, const std::string& step) {
   const SlurmNode node = this_node(slurm);
   if (!node.reason.starts_with(kDrainPrefix) && (node.is("DRAIN") || node.is("DOWN"))) return;
   slurm.context().journal.set("slurm", "drained", {"yes"});
-  slurm.control().update({node.name}, {"State=DRAIN", fmt::format("Reason={}{} failed", kDrainPrefix, step)});
+  slurm.control().update({node.name},
+                         {"State=DRAIN", fmt::format("Reason={}{} failed", kDrainPrefix, step)});
   log::warn("this node is drained: its jobs finish, and it takes no more until a run succeeds");
 }
 
@@ -36,7 +37,8 @@ void report_failed_boot(Slurm& slurm, const std::string& step, const std::string
   const SlurmNode node = this_node(slurm);
   // A slurmd that merely stopped may have left jobs running, which marking it down would kill.
   if (node.is_busy() && !node.is_coming()) return drain(slurm, step);
-  const bool is_admins = !node.reason.empty() && node.is("DRAIN") && !node.reason.starts_with(kDrainPrefix);
+  const bool is_admins =
+      !node.reason.empty() && node.is("DRAIN") && !node.reason.starts_with(kDrainPrefix);
   const Reason reason = Reason::of_failed_boot(step, error, context.manifest.digest);
   if (!is_admins) mark_down(slurm.control(), {node.name}, reason);
   if (node.is_coming()) power_down(slurm.control(), {node.name});
@@ -53,7 +55,8 @@ void require_registered(const Slurm& slurm, std::time_t since) {
     slurm.control().try_update({node.name}, {"State=RESUME"});
     throw TransientError("the node is returning to service");
   }
-  if (node.slurmd_start < since || node.is("NOT_RESPONDING") || node.is("POWERED_DOWN") || node.is("POWERING_UP")) {
+  if (node.slurmd_start < since || node.is("NOT_RESPONDING") || node.is("POWERED_DOWN") ||
+      node.is("POWERING_UP")) {
     throw TransientError("waiting for slurmd to register; the node is {}", join(node.states, "+"));
   }
 }
@@ -93,7 +96,8 @@ void clear_drain(const Slurm& slurm) {
   if (journal.value("slurm", "drained").empty() || !unit_is_active("slurmd")) return;
   try {
     const SlurmNode node = this_node(slurm);
-    if (node.reason.starts_with(kDrainPrefix) && node.is("DRAIN")) slurm.control().update({node.name}, {"State=UNDRAIN"});
+    if (node.reason.starts_with(kDrainPrefix) && node.is("DRAIN"))
+      slurm.control().update({node.name}, {"State=UNDRAIN"});
     journal.set("slurm", "drained", {});
   } catch (const Error& error) {
     throw Error("cannot clear this node's drain: {}", error.what());
@@ -109,13 +113,17 @@ void mark_absent_nodes_down(const Slurm& slurm) {
     }
     return names;
   };
-  const Strings absent = select([](const SlurmNode& node) { return node.is("IDLE") && node.is_off() && node.reason.empty(); });
+  const Strings absent = select([](const SlurmNode& node) {
+    return node.is("IDLE") && node.is_off() && node.reason.empty();
+  });
   if (absent.empty()) return;
   slurm.control().update(absent, {"State=DOWN", fmt::format("Reason={}", kAbsentReason)});
   // Some may have registered between the list and the update.
-  slurm.control().try_update(
-      select([](const SlurmNode& node) { return node.is("DOWN") && node.is_on() && node.reason == kAbsentReason; }),
-      {"State=RESUME"});
+  slurm.control().try_update(select([](const SlurmNode& node) {
+                               return node.is("DOWN") && node.is_on() &&
+                                      node.reason == kAbsentReason;
+                             }),
+                             {"State=RESUME"});
 }
 
 }  // namespace slurmboot

@@ -16,12 +16,15 @@ bool has_elastic_slices(const Nodeset& nodeset, const Machines& machines) {
 }  // namespace
 
 std::string range_of(const std::string& prefix, int first, int count) {
-  return count == 1 ? fmt::format("{}{}", prefix, first) : fmt::format("{}[{}-{}]", prefix, first, first + count - 1);
+  return count == 1 ? fmt::format("{}{}", prefix, first)
+                    : fmt::format("{}[{}-{}]", prefix, first, first + count - 1);
 }
 
 fs::path power_program(const std::string& action) { return fs::path(kProgramRoot) / action; }
 
-bool has_own_programs(const Controller& controller) { return find_setting(controller.slurm_conf, "ResumeProgram").has_value(); }
+bool has_own_programs(const Controller& controller) {
+  return find_setting(controller.slurm_conf, "ResumeProgram").has_value();
+}
 
 Settings power_settings(const Cluster& cluster, const std::string& name, const Machines& machines) {
   const bool is_own = has_own_programs(*cluster.controller);
@@ -45,29 +48,36 @@ Settings power_settings(const Cluster& cluster, const std::string& name, const M
     return settings;
   }
   Strings partitions;
-  for (const Partition& partition : cluster.partitions) partitions.push_back(partition.partition_name);
-  settings.insert({{"ResumeProgram", "/bin/true"}, {"SuspendProgram", "/bin/true"}, {"SuspendExcParts", join(partitions, ",")}});
+  for (const Partition& partition : cluster.partitions)
+    partitions.push_back(partition.partition_name);
+  settings.insert({{"ResumeProgram", "/bin/true"},
+                   {"SuspendProgram", "/bin/true"},
+                   {"SuspendExcParts", join(partitions, ",")}});
   return settings;
 }
 
-Settings power_settings(const Cluster& cluster, const Partition& partition, SlurmVersion version, const Machines& machines) {
+Settings power_settings(const Cluster& cluster, const Partition& partition, SlurmVersion version,
+                        const Machines& machines) {
   const bool is_own = has_own_programs(*cluster.controller);
   // Nothing can bring a dynamic node back, and SuspendExcParts misses those that register late.
-  const bool never = partition.suspend_time < 0 ||
-                     (!partition.partition_nodeset_dyn.empty() && (partition.partition_nodeset.empty() || !is_own));
+  const bool never =
+      partition.suspend_time < 0 || (!partition.partition_nodeset_dyn.empty() &&
+                                     (partition.partition_nodeset.empty() || !is_own));
   Settings settings{{"ResumeTimeout", std::to_string(partition.resume_limit())},
                     {"SuspendTimeout", std::to_string(partition.suspend_limit())},
                     {"SuspendTime", never ? "INFINITE" : std::to_string(partition.suspend_time)}};
   const Strings members = partition.nodesets();
   const bool all_come_back = is_own || std::ranges::all_of(members, [&](const std::string& member) {
-    const Nodeset& nodeset = *cluster.find_nodeset(member);
-    return nodeset.elastic && !has_elastic_slices(nodeset, machines);
-  });
-  if (partition.enable_job_exclusive && version >= SlurmVersion{23, 2} && all_come_back) settings["PowerDownOnIdle"] = "YES";
+                               const Nodeset& nodeset = *cluster.find_nodeset(member);
+                               return nodeset.elastic && !has_elastic_slices(nodeset, machines);
+                             });
+  if (partition.enable_job_exclusive && version >= SlurmVersion{23, 2} && all_come_back)
+    settings["PowerDownOnIdle"] = "YES";
   return settings;
 }
 
-std::optional<int> idle_limit_for_sync(const Cluster& cluster, const Nodeset& nodeset, const Machines& machines) {
+std::optional<int> idle_limit_for_sync(const Cluster& cluster, const Nodeset& nodeset,
+                                       const Machines& machines) {
   bool is_ours = has_elastic_slices(nodeset, machines);
   int longest = 0;
   for (const Partition& partition : cluster.partitions) {
@@ -81,8 +91,10 @@ std::optional<int> idle_limit_for_sync(const Cluster& cluster, const Nodeset& no
   return is_ours ? std::optional(longest) : std::nullopt;
 }
 
-std::string slice_plugin(const Cluster& cluster, const Installation& installation, const Machines& machines) {
-  if (!installation.has_lua || find_setting(cluster.controller->slurm_conf, "JobSubmitPlugins")) return "";
+std::string slice_plugin(const Cluster& cluster, const Installation& installation,
+                         const Machines& machines) {
+  if (!installation.has_lua || find_setting(cluster.controller->slurm_conf, "JobSubmitPlugins"))
+    return "";
   std::string table;
   std::string default_partition;
   for (const Partition& partition : cluster.partitions) {
@@ -93,18 +105,21 @@ std::string slice_plugin(const Cluster& cluster, const Installation& installatio
       const Nodeset& nodeset = *cluster.find_nodeset(name);
       const int hosts = slice_hosts(nodeset, machines.find(nodeset));
       is_needed = is_needed || has_elastic_slices(nodeset, machines);
-      for (int slice = 0; slice < nodeset.node_count() / hosts; ++slice) features[hosts].push_back(slice_feature(nodeset, slice));
+      for (int slice = 0; slice < nodeset.node_count() / hosts; ++slice)
+        features[hosts].push_back(slice_feature(nodeset, slice));
     }
     if (!is_needed || features.empty()) continue;
     table += fmt::format("  [\"{}\"] = {{\n", partition.partition_name);
     for (const auto& [hosts, names] : features) {
       // In brackets, Slurm takes all of a job's nodes from one of the alternatives.
-      table += fmt::format("    {{hosts = {}, features = \"{}\"}},\n", hosts, names.size() > 1 ? "[" + join(names, "|") + "]" : names[0]);
+      table += fmt::format("    {{hosts = {}, features = \"{}\"}},\n", hosts,
+                           names.size() > 1 ? "[" + join(names, "|") + "]" : names[0]);
     }
     table += "  },\n";
   }
   if (table.empty()) return "";
-  return fmt::format("local SLICES = {{\n{}}}\nlocal DEFAULT_PARTITION = \"{}\"\n\n{}", table, default_partition, kSlicePlugin);
+  return fmt::format("local SLICES = {{\n{}}}\nlocal DEFAULT_PARTITION = \"{}\"\n\n{}", table,
+                     default_partition, kSlicePlugin);
 }
 
 }  // namespace slurmboot

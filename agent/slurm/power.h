@@ -16,21 +16,27 @@ bool has_own_programs(const Controller& controller);
 Settings power_settings(const Cluster& cluster, const std::string& name, const Machines& machines);
 
 /// For the partition's line.
-Settings power_settings(const Cluster& cluster, const Partition& partition, SlurmVersion version, const Machines& machines);
+Settings power_settings(const Cluster& cluster, const Partition& partition, SlurmVersion version,
+                        const Machines& machines);
 
 /// Slurm would power down one host of a slice, and cannot tell dynamic nodes from others in their
 /// partition. For such nodesets, the idle seconds after which a sync does it; else nothing.
-std::optional<int> idle_limit_for_sync(const Cluster& cluster, const Nodeset& nodeset, const Machines& machines);
+std::optional<int> idle_limit_for_sync(const Cluster& cluster, const Nodeset& nodeset,
+                                       const Machines& machines);
 
 /// The job_submit.lua that gives jobs whole TPU slices; empty if none is needed, or can be used.
-std::string slice_plugin(const Cluster& cluster, const Installation& installation, const Machines& machines);
+std::string slice_plugin(const Cluster& cluster, const Installation& installation,
+                         const Machines& machines);
 
-inline std::string slice_feature(const Nodeset& nodeset, int slice) { return fmt::format("{}_slice{}", nodeset.name, slice); }
+inline std::string slice_feature(const Nodeset& nodeset, int slice) {
+  return fmt::format("{}_slice{}", nodeset.name, slice);
+}
 
 /// PREFIX[FIRST-LAST], for `count` numbers.
 std::string range_of(const std::string& prefix, int first, int count);
 
-inline std::string nodes_of(const std::string& cluster, const Nodeset& nodeset, int first, int count) {
+inline std::string nodes_of(const std::string& cluster, const Nodeset& nodeset, int first,
+                            int count) {
   return range_of(fmt::format("{}-{}-", cluster, nodeset.name), first, count);
 }
 

@@ -13,7 +13,8 @@ std::optional<Reason> Reason::parse(const std::string& reason) {
   return Reason{reason.substr(0, at), trim(rest.substr(0, rest.find(']')))};
 }
 
-Reason Reason::of_failed_boot(const std::string& step, const std::string& error, const std::string& digest) {
+Reason Reason::of_failed_boot(const std::string& step, const std::string& error,
+                              const std::string& digest) {
   // Every user can read a reason, so the rest of the error stays with root.
   std::string how = error.starts_with("timed out") ? "timed out" : "failed";
   const Strings words = split(error, " :");
@@ -24,7 +25,8 @@ Reason Reason::of_failed_boot(const std::string& step, const std::string& error,
 
 std::string Reason::written() const {
   // scontrol strips quotes from the ends of a reason.
-  return fmt::format("{} [slurmboot{}{}]", replace_all(text, "\"", "'"), bundle.empty() ? "" : " ", bundle);
+  return fmt::format("{} [slurmboot{}{}]", replace_all(text, "\"", "'"), bundle.empty() ? "" : " ",
+                     bundle);
 }
 
 void mark_down(const Control& control, const Strings& names, const Reason& reason) {
@@ -35,7 +37,8 @@ void power_down(const Control& control, const Strings& names) {
   // Until its power-save loop comes round, Slurm may ping the nodes, and from 24.11 it stalls for
   // 10 s on each name that does not resolve. A node's next registration sets its address again.
   for (const Strings& part : in_parts(names)) {
-    control.update(part, {"NodeAddr=" + join(Strings(part.size(), "127.0.0.1"), ","), "State=POWER_DOWN_FORCE"});
+    control.update(part, {"NodeAddr=" + join(Strings(part.size(), "127.0.0.1"), ","),
+                          "State=POWER_DOWN_FORCE"});
   }
 }
 

@@ -21,7 +21,8 @@ struct Reason {
   static std::optional<Reason> parse(const std::string& reason);
 
   /// `error` is the step's, as the status has it.
-  static Reason of_failed_boot(const std::string& step, const std::string& error, const std::string& digest);
+  static Reason of_failed_boot(const std::string& step, const std::string& error,
+                               const std::string& digest);
 
   std::string step() const { return text.substr(0, text.rfind(": ")); }
   std::string written() const;

@@ -25,15 +25,19 @@ Strings leaving_nodes(std::string_view before, std::string_view after) {
   const std::set<std::string> new_lists = node_lists_in(after);
   std::set<std::string> leaving;
   for (const std::string& list : old_lists) {
-    for (std::string& name : new_lists.contains(list) ? Strings() : expand_hosts(list)) leaving.insert(std::move(name));
+    for (std::string& name : new_lists.contains(list) ? Strings() : expand_hosts(list))
+      leaving.insert(std::move(name));
   }
   for (const std::string& list : new_lists) {
-    for (const std::string& name : old_lists.contains(list) ? Strings() : expand_hosts(list)) leaving.erase(name);
+    for (const std::string& name : old_lists.contains(list) ? Strings() : expand_hosts(list))
+      leaving.erase(name);
   }
   return {leaving.begin(), leaving.end()};
 }
 
-bool is_retiring(const Slurm& slurm) { return !slurm.context().journal.value("slurm", "retiring").empty(); }
+bool is_retiring(const Slurm& slurm) {
+  return !slurm.context().journal.value("slurm", "retiring").empty();
+}
 
 void retire_nodes(const Slurm& slurm, const Strings& leaving, StepLog& log) {
   const Control control = slurm.control();
@@ -54,12 +58,16 @@ void retire_nodes(const Slurm& slurm, const Strings& leaving, StepLog& log) {
     if (node.is_busy() && std::ranges::binary_search(leaving, name)) busy.push_back(name);
   }
   if (!busy.empty()) {
-    throw Deferred("jobs run on {}, which the new configuration drops; they are drained, so run `agent` when those jobs end",
-                   compress_hosts(busy));
+    throw Deferred(
+        "jobs run on {}, which the new configuration drops; they are drained, so run `agent` when "
+        "those jobs end",
+        compress_hosts(busy));
   }
   // If this fails, a sync finds the VMs as orphans.
   if (!leaving.empty() && fs::exists(kFleetFile)) {
-    log.output(run({.argv = {boot_agent_path().string(), "--suspend", compress_hosts(leaving)}, .timeout = Seconds(600)}).output);
+    log.output(run({.argv = {boot_agent_path().string(), "--suspend", compress_hosts(leaving)},
+                    .timeout = Seconds(600)})
+                   .output);
   }
   if (leaving.empty()) slurm.context().journal.set("slurm", "retiring", {});
 }

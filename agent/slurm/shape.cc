@@ -15,14 +15,21 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Machine, type, vcpus, memory_mb,
 namespace {
 
 std::string key_of(const Nodeset& nodeset) {
-  return nodeset.tpu ? "tpu " + nodeset.tpu->node_type : nodeset.instance_template + " " + nodeset.machine_type;
+  return nodeset.tpu ? "tpu " + nodeset.tpu->node_type
+                     : nodeset.instance_template + " " + nodeset.machine_type;
 }
 
 Machine ask_for(GoogleApi& api, const Nodeset& nodeset, const Instance& here) {
-  const std::string zone = !nodeset.zone.empty() ? nodeset.zone : nodeset.zones.empty() ? here.zone : nodeset.zones.front();
-  if (!nodeset.tpu) return read_machine(api, {here.project, zone, nodeset.instance_template, nodeset.machine_type});
-  if (here.project.empty()) throw InputError("off the cloud, the size of a {} slice is not known; set tpu.hosts", nodeset.tpu->node_type);
-  return {.type = nodeset.tpu->node_type, .hosts = Tpus(api, here.project).hosts_of(zone, nodeset.tpu->node_type)};
+  const std::string zone = !nodeset.zone.empty()   ? nodeset.zone
+                           : nodeset.zones.empty() ? here.zone
+                                                   : nodeset.zones.front();
+  if (!nodeset.tpu)
+    return read_machine(api, {here.project, zone, nodeset.instance_template, nodeset.machine_type});
+  if (here.project.empty())
+    throw InputError("off the cloud, the size of a {} slice is not known; set tpu.hosts",
+                     nodeset.tpu->node_type);
+  return {.type = nodeset.tpu->node_type,
+          .hosts = Tpus(api, here.project).hosts_of(zone, nodeset.tpu->node_type)};
 }
 
 int sockets_of(const std::string& family, const Machine& machine) {
@@ -141,14 +148,19 @@ Machines Machines::look_up(const Context& context, const Machines& known) {
 }
 
 bool has_smt(const std::string& machine_type) {
-  return !find_name(machine_type.substr(0, machine_type.find('-')), {"t2a", "t2d", "h3", "c4a", "h4d"});
+  return !find_name(machine_type.substr(0, machine_type.find('-')),
+                    {"t2a", "t2d", "h3", "c4a", "h4d"});
 }
 
 int slice_hosts(const Nodeset& nodeset, const Machine* machine) {
   if (!nodeset.tpu) return 1;
-  const int hosts = needs_machine(nodeset) && machine != nullptr ? machine->hosts : nodeset.tpu->hosts_per_slice();
-  if (hosts > 0 && (nodeset.node_count_static % hosts != 0 || nodeset.node_count_dynamic_max % hosts != 0)) {
-    throw InputError("a {0} slice is {1} nodes; make the node counts of nodeset {2} multiples of {1}", nodeset.tpu->node_type, hosts, nodeset.name);
+  const int hosts = needs_machine(nodeset) && machine != nullptr ? machine->hosts
+                                                                 : nodeset.tpu->hosts_per_slice();
+  if (hosts > 0 &&
+      (nodeset.node_count_static % hosts != 0 || nodeset.node_count_dynamic_max % hosts != 0)) {
+    throw InputError(
+        "a {0} slice is {1} nodes; make the node counts of nodeset {2} multiples of {1}",
+        nodeset.tpu->node_type, hosts, nodeset.name);
   }
   return std::max(1, hosts);
 }
@@ -180,7 +192,8 @@ Shape shape_of(const Nodeset& nodeset, const Machine* machine) {
   Shape shape{nodeset.tpu          ? derive(*nodeset.tpu)
               : machine != nullptr ? derive(nodeset, *machine)
                                    : Settings(),
-              nodeset.gpu_count > 0 || machine == nullptr ? nodeset.gpu_count : machine->gpus, slice_hosts(nodeset, machine)};
+              nodeset.gpu_count > 0 || machine == nullptr ? nodeset.gpu_count : machine->gpus,
+              slice_hosts(nodeset, machine)};
   if (!shape.settings.empty()) fit_layout(shape, {nodeset.node_conf});
   if (shape.gpus > 0) {
     shape.settings["Gres"] = fmt::format("gpu:{}{}{}", nodeset.gpu_type,

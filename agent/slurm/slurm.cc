@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
+#include "agent/fleet/installation.h"
 #include "agent/slurm/accounting.h"
 #include "agent/slurm/auth.h"
 #include "agent/slurm/compute.h"
 #include "agent/slurm/controller.h"
 #include "agent/slurm/daemon.h"
+#include "agent/slurm/hardware.h"
 #include "agent/slurm/node_health.h"
 #include "agent/slurm/state_directory.h"
 #include "agent/storage/exports.h"
-#include "agent/slurm/hardware.h"
-#include "agent/fleet/installation.h"
 
 namespace slurmboot {
 
@@ -87,6 +87,8 @@ std::string Slurm::conf_server() const {
   return join(servers, ",");
 }
 
-Control Slurm::control() const { return Control(context_.role() == Role::kController ? "" : conf_server()); }
+Control Slurm::control() const {
+  return Control(context_.role() == Role::kController ? "" : conf_server());
+}
 
 }  // namespace slurmboot

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "agent/slurm/config.h"
+#include "agent/slurm/control.h"
 #include "agent/storage/mounts.h"
 #include "base/process.h"
-#include "agent/slurm/control.h"
 
 namespace slurmboot {
 

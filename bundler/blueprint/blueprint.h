@@ -23,7 +23,8 @@ struct Module {
 /// Evaluation throws InputError past the limits of size and nesting.
 class Blueprint : public Names {
  public:
-  Blueprint(const Yaml& root, const std::string& file, Supplied& supplied, Diagnostics& diagnostics);
+  Blueprint(const Yaml& root, const std::string& file, Supplied& supplied,
+            Diagnostics& diagnostics);
 
   const std::vector<Module>& modules() const { return modules_; }
   const Module* find(const std::string& id) const;

@@ -47,9 +47,12 @@ class Parser {
     const bool wants_equal = take("==");
     if (!wants_equal && !take("!=")) return left;
     const Yaml right = operand();
-    if (auto gaps = gaps_in(make_list({left, right}, position_)); !gaps.empty()) return make_unknown(std::move(gaps));
-    if (!(left->items.empty() && left->fields.empty()) && left->kind == right->kind) throw SyntaxError();
-    const bool is_equal = left->kind == right->kind && left->text == right->text && is_empty(left) == is_empty(right);
+    if (auto gaps = gaps_in(make_list({left, right}, position_)); !gaps.empty())
+      return make_unknown(std::move(gaps));
+    if (!(left->items.empty() && left->fields.empty()) && left->kind == right->kind)
+      throw SyntaxError();
+    const bool is_equal =
+        left->kind == right->kind && left->text == right->text && is_empty(left) == is_empty(right);
     return make_plain(is_equal == wants_equal ? "true" : "false", position_);
   }
 
@@ -59,7 +62,8 @@ class Parser {
         value = names_.member(value, word(), position_);
       } else if (take("[")) {
         const Yaml key = enclosed("]");
-        value = as_unknown(key) ? make_unknown(gaps_in(key)) : names_.member(value, key->text, position_);
+        value = as_unknown(key) ? make_unknown(gaps_in(key))
+                                : names_.member(value, key->text, position_);
       } else {
         return value;
       }
@@ -73,10 +77,12 @@ class Parser {
     if (take("\"")) return quoted();
     std::string name = word();
     if (name == "null") return make_null(position_);
-    if (name == "true" || name == "false" || parse_number<int64_t>(name)) return make_plain(name, position_);
+    if (name == "true" || name == "false" || parse_number<int64_t>(name))
+      return make_plain(name, position_);
     if (take("(")) return call_function(name, items(")"), position_);
     expect(".");
-    if (name == (spelling_ == Spelling::kBlueprint ? "vars" : "var")) return names_.variable(word(), position_);
+    if (name == (spelling_ == Spelling::kBlueprint ? "vars" : "var"))
+      return names_.variable(word(), position_);
     if (spelling_ == Spelling::kTerraform) {
       if (name != "module") throw SyntaxError();
       name = word();
@@ -133,7 +139,9 @@ class Parser {
   std::string word() {
     take("");
     std::string found;
-    while (!rest_.empty() && (std::isalnum(static_cast<unsigned char>(rest_[0])) != 0 || rest_[0] == '_' || rest_[0] == '-')) found += next();
+    while (!rest_.empty() && (std::isalnum(static_cast<unsigned char>(rest_[0])) != 0 ||
+                              rest_[0] == '_' || rest_[0] == '-'))
+      found += next();
     if (found.empty()) throw SyntaxError();
     return found;
   }
@@ -168,8 +176,9 @@ class Parser {
 Yaml unreadable(std::string_view expression, Position position) {
   const std::string_view line = expression.substr(0, std::min<size_t>(expression.find('\n'), 60));
   const size_t end = line.find(')');
-  return make_mistake(position, "cannot evaluate " + std::string(line.substr(0, end == line.npos ? end : end + 1)),
-                      "write the value out, or write \\$( if it is meant for the shell");
+  return make_mistake(
+      position, "cannot evaluate " + std::string(line.substr(0, end == line.npos ? end : end + 1)),
+      "write the value out, or write \\$( if it is meant for the shell");
 }
 
 Yaml interpolate(const Yaml& scalar, Names& names) {
@@ -192,14 +201,16 @@ Yaml interpolate(const Yaml& scalar, Names& names) {
     rest = parser.rest();
   }
   // A block scalar's final newline does not turn a list into text.
-  if (parts.size() == 1 && (rest.empty() || (rest == "\n" && parts[0]->kind != Kind::kScalar))) return parts[0];
+  if (parts.size() == 1 && (rest.empty() || (rest == "\n" && parts[0]->kind != Kind::kScalar)))
+    return parts[0];
   parts.push_back(make_text(std::string(rest), position));
   return concatenated(parts, position);
 }
 
 Yaml evaluate_scalar(const Yaml& scalar, Names& names) {
   const std::string& text = scalar->text;
-  if (text.starts_with("\\((") && text.ends_with("))")) return make_text(text.substr(1), scalar->position);
+  if (text.starts_with("\\((") && text.ends_with("))"))
+    return make_text(text.substr(1), scalar->position);
   if (text.starts_with("((") && trim(text).ends_with("))")) {
     Parser parser(std::string_view(text).substr(2), Spelling::kTerraform, scalar->position, names);
     try {

@@ -44,7 +44,8 @@ Yaml join_texts(const Yaml& separator, const Yaml& list, Position position) {
 
 Yaml encode(const Yaml& value, Position position) {
   std::vector<Gap> gaps = gaps_in(value);
-  return gaps.empty() ? make_text(to_text(json_of(value)), position) : make_unknown(std::move(gaps));
+  return gaps.empty() ? make_text(to_text(json_of(value)), position)
+                      : make_unknown(std::move(gaps));
 }
 
 }  // namespace
@@ -66,10 +67,13 @@ Yaml call_function(const std::string& name, const std::vector<Yaml>& arguments, 
     // Every path is taken to be relative to the blueprint.
     if (count == 1) result = concatenated(arguments, position);
   } else {
-    return make_mistake(position, "a node needs this value, and slurmboot cannot evaluate the function " + name,
-                        "write the value out, or put it in a variable and pass --var");
+    return make_mistake(
+        position, "a node needs this value, and slurmboot cannot evaluate the function " + name,
+        "write the value out, or put it in a variable and pass --var");
   }
-  return result ? result : make_mistake(position, name + " does not take these arguments", "check their number and kind");
+  return result ? result
+                : make_mistake(position, name + " does not take these arguments",
+                               "check their number and kind");
 }
 
 }  // namespace slurmboot

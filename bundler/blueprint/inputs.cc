@@ -2,15 +2,17 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "bundler/blueprint/modules.h"
 #include "manifest/parse_scope.h"
-#include "base/error.h"
 
 namespace slurmboot {
 namespace {
 
-bool has_effect(const Yaml& value) { return !is_empty(value) && lower_case(value->text) != "false"; }
+bool has_effect(const Yaml& value) {
+  return !is_empty(value) && lower_case(value->text) != "false";
+}
 
 }  // namespace
 
@@ -20,7 +22,8 @@ bool Conversion::need(const Yaml& value) {
     if (gap.missing.empty()) {
       diagnostics.error({file, gap.position}, gap.message, gap.remedy);
     } else {
-      obstacles.missing.try_emplace(gap.missing, Diagnostic{{file, gap.position}, gap.missing, gap.remedy});
+      obstacles.missing.try_emplace(gap.missing,
+                                    Diagnostic{{file, gap.position}, gap.missing, gap.remedy});
     }
   }
   return gaps.empty();
@@ -39,11 +42,15 @@ std::vector<const Module*> Conversion::modules_in(const Yaml& list, const String
   std::set<const Module*> seen;
   for (const Yaml& item : flattened(list)) {
     const Unknown* unknown = as_unknown(item);
-    const Module* module = unknown != nullptr && !unknown->reference.empty() ? blueprint.find(unknown->reference[0]) : nullptr;
+    const Module* module = unknown != nullptr && !unknown->reference.empty()
+                               ? blueprint.find(unknown->reference[0])
+                               : nullptr;
     if (module != nullptr && std::ranges::count(kinds, module->kind) > 0) {
       if (seen.insert(module).second) found.push_back(module);
     } else if (module != nullptr || need(item)) {
-      diagnostics.error({file, item->position}, "this does not come from a " + kinds.front() + " module", "list that module under use");
+      diagnostics.error({file, item->position},
+                        "this does not come from a " + kinds.front() + " module",
+                        "list that module under use");
     }
   }
   return found;
@@ -54,7 +61,9 @@ Inputs::~Inputs() {
   for (const Yaml& id : module.uses) {
     const Module* used = conversion.blueprint.find(id->text);
     if (used == nullptr || is_understood(*used)) continue;
-    unsupported("use." + used->id, id->position, "slurmboot does not know this module's outputs; pass those that nodes need as settings");
+    unsupported(
+        "use." + used->id, id->position,
+        "slurmboot does not know this module's outputs; pass those that nodes need as settings");
   }
   if (!module.settings) return;
   const Strings known(asked_.begin(), asked_.end());
@@ -66,7 +75,10 @@ Inputs::~Inputs() {
     } catch (const InputError&) {
     }
     const std::string guess = suggest(field.key, known);
-    unsupported(field.key, field.position, guess.starts_with("did you mean") ? guess : "do it in a runner or in the cluster file, or do without");
+    unsupported(field.key, field.position,
+                guess.starts_with("did you mean")
+                    ? guess
+                    : "do it in a runner or in the cluster file, or do without");
   }
 }
 
@@ -83,7 +95,9 @@ Yaml Inputs::get(const std::string& name, const std::string& otherwise) {
 bool Inputs::is_true(const Yaml& value, bool otherwise) {
   if (is_empty(value) || !conversion.need(value)) return otherwise;
   const auto truth = parse_boolean(value->text);
-  if (!truth) conversion.diagnostics.error({conversion.file, value->position}, "this is neither true nor false", "write one of the two");
+  if (!truth)
+    conversion.diagnostics.error({conversion.file, value->position},
+                                 "this is neither true nor false", "write one of the two");
   return truth.value_or(otherwise);
 }
 
@@ -93,11 +107,13 @@ void Inputs::pass_over(std::string_view names) {
 
 void Inputs::unsupported(const std::string& name, Position position, const std::string& remedy) {
   const std::string whole = module.id + "." + name;
-  conversion.obstacles.unsupported.try_emplace(whole, Diagnostic{{conversion.file, position}, whole, remedy});
+  conversion.obstacles.unsupported.try_emplace(
+      whole, Diagnostic{{conversion.file, position}, whole, remedy});
 }
 
 void Inputs::refuse(const std::string& name, const std::string& remedy) {
-  if (const Yaml value = get(name); has_effect(value) && conversion.need(value)) unsupported(name, value->position, remedy);
+  if (const Yaml value = get(name); has_effect(value) && conversion.need(value))
+    unsupported(name, value->position, remedy);
 }
 
 }  // namespace slurmboot

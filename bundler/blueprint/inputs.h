@@ -66,13 +66,20 @@ class Inputs {
 
 /// The settings of any module that describe its VMs, which Terraform puts into their template.
 inline constexpr std::string_view kTemplateSettings =
-    "project_id deployment_name region labels metadata tags machine_type instance_image instance_image_custom "
-    "disk_type disk_size_gb disk_labels disk_auto_delete disk_resource_manager_tags disk_encryption_key "
-    "disk_encryption_key_service_account additional_disks additional_networks access_config bandwidth_tier "
-    "can_ip_forward enable_confidential_vm confidential_instance_type enable_shielded_vm shielded_instance_config enable_oslogin "
-    "enable_public_ips disable_public_ips min_cpu_platform on_host_maintenance preemptible spot_instance_config "
-    "service_account service_account_email service_account_scopes subnetwork_self_link network_self_link "
-    "allow_automatic_updates resource_manager_tags advanced_machine_features enable_smt disable_smt "
+    "project_id deployment_name region labels metadata tags machine_type instance_image "
+    "instance_image_custom "
+    "disk_type disk_size_gb disk_labels disk_auto_delete disk_resource_manager_tags "
+    "disk_encryption_key "
+    "disk_encryption_key_service_account additional_disks additional_networks access_config "
+    "bandwidth_tier "
+    "can_ip_forward enable_confidential_vm confidential_instance_type enable_shielded_vm "
+    "shielded_instance_config enable_oslogin "
+    "enable_public_ips disable_public_ips min_cpu_platform on_host_maintenance preemptible "
+    "spot_instance_config "
+    "service_account service_account_email service_account_scopes subnetwork_self_link "
+    "network_self_link "
+    "allow_automatic_updates resource_manager_tags advanced_machine_features enable_smt "
+    "disable_smt "
     "guest_accelerator instance_template zone static_ips";
 
 }  // namespace slurmboot

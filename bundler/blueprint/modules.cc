@@ -23,11 +23,13 @@ const Storage* storage_of(const Module& module) {
       {"pre-existing-network-storage", {"/mnt", "nfs", "defaults,_netdev"}}};
   static const Storage other{"", "", ""};
   if (known.contains(module.kind)) return &known.at(module.kind);
-  const bool is_storage = module.source.find("file-system/") != std::string::npos && !module.kind.ends_with("-pool");
+  const bool is_storage =
+      module.source.find("file-system/") != std::string::npos && !module.kind.ends_with("-pool");
   return is_storage ? &other : nullptr;
 }
 
-Yaml mount_of(Blueprint& blueprint, const Module& module, const Strings& path, const Yaml& local_mount) {
+Yaml mount_of(Blueprint& blueprint, const Module& module, const Strings& path,
+              const Yaml& local_mount) {
   const Position position = module.position;
   const Storage& defaults = *storage_of(module);
   const auto at = [&](const char* field) {
@@ -44,40 +46,49 @@ Yaml mount_of(Blueprint& blueprint, const Module& module, const Strings& path, c
     return {name, given ? given : known ? known : blueprint.from_terraform(at(name), position)};
   };
   const Yaml type = module.kind == "pre-existing-network-storage" ? setting("fs_type", "nfs")
-                    : *defaults.fs_type != 0                      ? make_text(defaults.fs_type, position)
-                                                                  : nullptr;
+                    : *defaults.fs_type != 0 ? make_text(defaults.fs_type, position)
+                                             : nullptr;
   Yaml server = type && type->text == "gcsfuse" ? make_null(position) : nullptr;
   Yaml remote;
   if (module.kind == "filestore") {
-    remote = concatenated({make_text("/", position), setting("filestore_share_name", "nfsshare")}, position);
+    remote = concatenated({make_text("/", position), setting("filestore_share_name", "nfsshare")},
+                          position);
   } else if (module.kind == "nfs-server") {
     remote = concatenated({make_text("/exports", position), local_mount}, position);
   } else if (module.kind == "cloud-storage-bucket") {
     remote = blueprint.supplied({module.id, "gcs_bucket_name"}, position);
-    if (!remote && !blueprint.supplied(at("remote_mount"), position)) remote = blueprint.from_terraform({module.id, "gcs_bucket_name"}, position);
+    if (!remote && !blueprint.supplied(at("remote_mount"), position))
+      remote = blueprint.from_terraform({module.id, "gcs_bucket_name"}, position);
   } else if (module.kind == "pre-existing-network-storage" || module.kind == "managed-lustre") {
     remote = setting("remote_mount", "");
     if (!server && module.kind != "managed-lustre") server = setting("server_ip", "$controller");
   }
   return make_map({field("server_ip", server), field("remote_mount", remote),
-                   field("local_mount", local_mount ? local_mount : setting("local_mount", defaults.local_mount)),
-                   field("fs_type", type), field("mount_options", setting("mount_options", defaults.mount_options))},
+                   field("local_mount",
+                         local_mount ? local_mount : setting("local_mount", defaults.local_mount)),
+                   field("fs_type", type),
+                   field("mount_options", setting("mount_options", defaults.mount_options))},
                   position);
 }
 
 Yaml network_storage_of(Blueprint& blueprint, const Module& module) {
-  if (module.kind != "nfs-server") return mount_of(blueprint, module, {module.id, "network_storage"}, nullptr);
+  if (module.kind != "nfs-server")
+    return mount_of(blueprint, module, {module.id, "network_storage"}, nullptr);
   std::vector<Yaml> mounts;
   for (const Yaml& place : flattened(blueprint.input(module, "local_mounts", "/data"))) {
-    mounts.push_back(mount_of(blueprint, module, {module.id, "network_storage", std::to_string(mounts.size())}, place));
+    mounts.push_back(mount_of(
+        blueprint, module, {module.id, "network_storage", std::to_string(mounts.size())}, place));
   }
   return make_list(std::move(mounts), module.position);
 }
 
 Yaml database_of(Blueprint& blueprint, const Module& module, Position position) {
-  Entries entries{{"password", make_mistake(position, "this would put the Cloud SQL password into the bundle, which every user of a node can read",
+  Entries entries{{"password", make_mistake(position,
+                                            "this would put the Cloud SQL password into the "
+                                            "bundle, which every user of a node can read",
                                             "have the runner read the secret instead")}};
-  for (const char* key : {"server_ip", "user", "db_name"}) entries.emplace_back(key, blueprint.from_terraform({module.id, "cloudsql", key}, position));
+  for (const char* key : {"server_ip", "user", "db_name"})
+    entries.emplace_back(key, blueprint.from_terraform({module.id, "cloudsql", key}, position));
   return make_map(entries, position);
 }
 
@@ -90,25 +101,37 @@ bool has_output(const Module& module, const std::string& name) {
     const bool builds_software = kind.starts_with("spack-") || kind.starts_with("ramble-");
     return kind == "startup-script" || (builds_software && name != "compute_startup_script");
   }
-  if (name == "nodeset" || name == "nodeset_tpu") return kind == "partition" || kind == replace_all(name, "_", "-");
+  if (name == "nodeset" || name == "nodeset_tpu")
+    return kind == "partition" || kind == replace_all(name, "_", "-");
   if (name == "nodeset_dyn") return kind == "partition" || kind == "nodeset-dynamic";
-  if (name == "subnetwork_self_link") return kind == "vpc" || kind == "pre-existing-vpc" || kind == "pre-existing-subnetwork";
-  return (name == "partitions" && kind == "partition") || (name == "login_nodes" && kind == "login") ||
-         (name == "cloudsql" && kind == "slurm-cloudsql-federation") || (name == "service_account_email" && kind == "service-account");
+  if (name == "subnetwork_self_link")
+    return kind == "vpc" || kind == "pre-existing-vpc" || kind == "pre-existing-subnetwork";
+  return (name == "partitions" && kind == "partition") ||
+         (name == "login_nodes" && kind == "login") ||
+         (name == "cloudsql" && kind == "slurm-cloudsql-federation") ||
+         (name == "service_account_email" && kind == "service-account");
 }
 
 bool is_understood(const Module& module) {
-  return storage_of(module) != nullptr || has_output(module, "startup_script") || module.source.find("slurm-gcp-v6-") != std::string::npos ||
-         matches("/" + module.source, ".*/(network|project|iam|monitoring|database|security|file-system|packer)/.*") ||
-         matches(module.kind, ".*vpc|service-account|resource-policy|wait-for-startup|nodeset.*|partition|login");
+  return storage_of(module) != nullptr || has_output(module, "startup_script") ||
+         module.source.find("slurm-gcp-v6-") != std::string::npos ||
+         matches("/" + module.source,
+                 ".*/(network|project|iam|monitoring|database|security|file-system|packer)/.*") ||
+         matches(
+             module.kind,
+             ".*vpc|service-account|resource-policy|wait-for-startup|nodeset.*|partition|login");
 }
 
-Yaml known_output(Blueprint& blueprint, const Module& module, const Strings& path, Position position) {
+Yaml known_output(Blueprint& blueprint, const Module& module, const Strings& path,
+                  Position position) {
   const std::string rest = join({path.begin() + 1, path.end()}, ".");
-  if (rest == "network_storage" && storage_of(module) != nullptr) return network_storage_of(blueprint, module);
+  if (rest == "network_storage" && storage_of(module) != nullptr)
+    return network_storage_of(blueprint, module);
   if (rest == "cloudsql") return database_of(blueprint, module, position);
-  if (module.kind == "partition" && rest == "partitions.0.partition_name") return blueprint.input(module, "partition_name");
-  if ((module.kind == "controller" && rest == "slurm_cluster_name") || (module.kind.starts_with("nodeset") && path.back() == "nodeset_name")) {
+  if (module.kind == "partition" && rest == "partitions.0.partition_name")
+    return blueprint.input(module, "partition_name");
+  if ((module.kind == "controller" && rest == "slurm_cluster_name") ||
+      (module.kind.starts_with("nodeset") && path.back() == "nodeset_name")) {
     return name_of_module(blueprint, module);
   }
   return nullptr;
@@ -116,14 +139,21 @@ Yaml known_output(Blueprint& blueprint, const Module& module, const Strings& pat
 
 bool is_taken_apart(const Module& module, const Strings& path) {
   if (path.size() != 2) return false;
-  if (storage_of(module) != nullptr) return path[1].ends_with("_runner") || path[1] == "install_nfs_client";
-  return has_output(module, path[1]) && matches(module.kind, "startup-script|nodeset.*|partition|login");
+  if (storage_of(module) != nullptr)
+    return path[1].ends_with("_runner") || path[1] == "install_nfs_client";
+  return has_output(module, path[1]) &&
+         matches(module.kind, "startup-script|nodeset.*|partition|login");
 }
 
 Yaml name_of_module(Blueprint& blueprint, const Module& module) {
   const bool is_cluster = module.kind == "controller";
-  if (Yaml given = is_cluster ? blueprint.input(module, "slurm_cluster_name") : nullptr; !is_empty(given)) return given;
-  Yaml written = is_cluster ? blueprint.input(module, "deployment_name") : blueprint.input(module, module.kind == "login" ? "name_prefix" : "name", module.id);
+  if (Yaml given = is_cluster ? blueprint.input(module, "slurm_cluster_name") : nullptr;
+      !is_empty(given))
+    return given;
+  Yaml written =
+      is_cluster
+          ? blueprint.input(module, "deployment_name")
+          : blueprint.input(module, module.kind == "login" ? "name_prefix" : "name", module.id);
   if (!written) written = blueprint.variable("deployment_name", module.position);
   if (as_unknown(written)) return written;
   std::string name = is_cluster ? lower_case(written->text) : written->text;

@@ -12,7 +12,8 @@ bool has_output(const Module& module, const std::string& name);
 bool is_understood(const Module& module);
 
 /// The value at `path`, which starts with the module's id; null if only Terraform knows it.
-Yaml known_output(Blueprint& blueprint, const Module& module, const Strings& path, Position position);
+Yaml known_output(Blueprint& blueprint, const Module& module, const Strings& path,
+                  Position position);
 
 /// Whether the output stands for the module itself, which is converted from its own inputs.
 bool is_taken_apart(const Module& module, const Strings& path);

@@ -8,7 +8,8 @@ namespace slurmboot {
 class NodeSetup {
  public:
   /// `timeout` and `phase`, which may be null, go to the user's own runners.
-  NodeSetup(Inputs& owner, Yaml timeout, Yaml phase) : owner_(owner), timeout_(std::move(timeout)), phase_(std::move(phase)) {}
+  NodeSetup(Inputs& owner, Yaml timeout, Yaml phase)
+      : owner_(owner), timeout_(std::move(timeout)), phase_(std::move(phase)) {}
 
   /// A startup-script module's output, or the text of a script. `name` is for the latter.
   void add_script(const Yaml& script, const std::string& name);

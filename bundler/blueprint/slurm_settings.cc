@@ -2,18 +2,20 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "bundler/blueprint/functions.h"
 #include "manifest/cluster.h"
 #include "manifest/plain_text.h"
 #include "manifest/shell_words.h"
-#include "bundler/blueprint/functions.h"
 
 namespace slurmboot {
 namespace {
 
 /// Where the Toolkit's daemons live and how they find each other, which is now the agent's affair.
 constexpr const char* kPlumbing =
-    "clustername|slurmctldhost|statesavelocation|slurmuser|auth(alt.*|type)|credtype|.*pidfile|.*logfile|slurmdspooldir|"
-    "accountingstorage(type|host|backuphost)|dbd(backup)?(host|addr)|storage(type|host|port|user|pass|loc)|cgroupautomount";
+    "clustername|slurmctldhost|statesavelocation|slurmuser|auth(alt.*|type)|credtype|.*pidfile|.*"
+    "logfile|slurmdspooldir|"
+    "accountingstorage(type|host|backuphost)|dbd(backup)?(host|addr)|storage(type|host|port|user|"
+    "pass|loc)|cgroupautomount";
 
 void put(Entries& settings, const std::string& name, const Yaml& value) {
   std::erase_if(settings, [&](const auto& it) { return lower_case(it.first) == lower_case(name); });
@@ -22,14 +24,19 @@ void put(Entries& settings, const std::string& name, const Yaml& value) {
 
 /// Whether the line is carried out.
 bool read_line(std::string line, Position position, Entries& settings) {
-  line = replace_all(replace_all(std::move(line), "{slurmlog}", "/var/log/slurm"), "{state_save}", kSlurmStateDirectory);
+  line = replace_all(replace_all(std::move(line), "{slurmlog}", "/var/log/slurm"), "{state_save}",
+                     kSlurmStateDirectory);
   if (matches(lower_case(line), "[{][a-z_]+[}]|include +cloud.conf")) return true;
   for (const std::string& word : shell_words(line)) {
     const size_t equals = word.find('=');
     const std::string name = word.substr(0, equals);
     const std::string value = word.substr(equals + 1);
-    if (matches(lower_case(name), kPlumbing) || matches(value, "[{](mpi_default|control_host_port)[}]")) continue;
-    if (equals == std::string::npos || value.find('{') != std::string::npos || matches(lower_case(name), "nodename|nodeset|partitionname|downnodes")) return false;
+    if (matches(lower_case(name), kPlumbing) ||
+        matches(value, "[{](mpi_default|control_host_port)[}]"))
+      continue;
+    if (equals == std::string::npos || value.find('{') != std::string::npos ||
+        matches(lower_case(name), "nodename|nodeset|partitionname|downnodes"))
+      return false;
     put(settings, name, make_plain(value, position));
   }
   return true;
@@ -51,27 +58,39 @@ Entries read_template(Inputs& controller, const std::string& file) {
     } catch (const InputError&) {
       // An open quote: reported below.
     }
-    controller.unsupported(fmt::format("{}_tpl:{}", file, number), given->position,
-                           "that line of the template is more than a plain setting; write it in the cluster file");
+    controller.unsupported(
+        fmt::format("{}_tpl:{}", file, number), given->position,
+        "that line of the template is more than a plain setting; write it in the cluster file");
   }
   return settings;
 }
 
 void read_cloud_parameters(Inputs& controller, Entries& settings) {
   const std::map<std::string, std::string> names{
-      {"resume_rate", "ResumeRate"}, {"resume_timeout", "ResumeTimeout"}, {"suspend_rate", "SuspendRate"},
-      {"suspend_timeout", "SuspendTimeout"}, {"slurmd_timeout", "SlurmdTimeout"}, {"slurmctld_timeout", "SlurmctldTimeout"},
-      {"unkillable_step_timeout", "UnkillableStepTimeout"}, {"tree_width", "TreeWidth"}, {"private_data", "PrivateData"},
-      {"scheduler_parameters", "SchedulerParameters"}, {"prolog_flags", "PrologFlags"}, {"switch_type", "SwitchType"},
+      {"resume_rate", "ResumeRate"},
+      {"resume_timeout", "ResumeTimeout"},
+      {"suspend_rate", "SuspendRate"},
+      {"suspend_timeout", "SuspendTimeout"},
+      {"slurmd_timeout", "SlurmdTimeout"},
+      {"slurmctld_timeout", "SlurmctldTimeout"},
+      {"unkillable_step_timeout", "UnkillableStepTimeout"},
+      {"tree_width", "TreeWidth"},
+      {"private_data", "PrivateData"},
+      {"scheduler_parameters", "SchedulerParameters"},
+      {"prolog_flags", "PrologFlags"},
+      {"switch_type", "SwitchType"},
       {"topology_param", "TopologyParam"}};
   const Yaml parameters = controller.get("cloud_parameters");
   if (!parameters || (as_unknown(parameters) && !controller.conversion.need(parameters))) return;
   for (const YamlField& field : parameters->fields) {
     if (is_empty(field.value) || field.key == "no_comma_params") continue;
     if (!names.contains(field.key)) {
-      controller.unsupported("cloud_parameters." + field.key, field.position, "set it under slurm_conf in a cluster file, with any file that it needs");
+      controller.unsupported(
+          "cloud_parameters." + field.key, field.position,
+          "set it under slurm_conf in a cluster file, with any file that it needs");
     } else if (field.value->kind == YamlNode::Kind::kList) {
-      put(settings, names.at(field.key), call_function("join", {controller.text(","), field.value}, field.position));
+      put(settings, names.at(field.key),
+          call_function("join", {controller.text(","), field.value}, field.position));
     } else {
       put(settings, names.at(field.key), field.value);
     }

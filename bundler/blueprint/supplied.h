@@ -30,7 +30,8 @@ class Supplied {
   Strings unused() const;
 
  private:
-  void add(const std::string& option, const std::string& prefix, const std::string& assignment, Diagnostics& diagnostics);
+  void add(const std::string& option, const std::string& prefix, const std::string& assignment,
+           Diagnostics& diagnostics);
 
   std::map<std::string, Yaml> by_option_;
   std::set<std::string> used_;

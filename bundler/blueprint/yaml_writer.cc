@@ -9,9 +9,13 @@ namespace {
 using Kind = YamlNode::Kind;
 
 std::string one_line(const std::string& text, bool is_plain) {
-  const bool is_safe = is_word(text, "_-./,=$*@") && text.find_first_of("-,*@=") != 0 && lower_case(text) != "null";
-  const bool changes_type = !is_plain && (parse_boolean(text) || std::isdigit(static_cast<unsigned char>(text[0])) != 0);
-  return (is_safe && !changes_type) || (is_plain && parse_number<int64_t>(text)) ? text : to_text(Json(text));
+  const bool is_safe =
+      is_word(text, "_-./,=$*@") && text.find_first_of("-,*@=") != 0 && lower_case(text) != "null";
+  const bool changes_type =
+      !is_plain && (parse_boolean(text) || std::isdigit(static_cast<unsigned char>(text[0])) != 0);
+  return (is_safe && !changes_type) || (is_plain && parse_number<int64_t>(text))
+             ? text
+             : to_text(Json(text));
 }
 
 bool fits_block(const std::string& text) {
@@ -23,7 +27,8 @@ bool fits_block(const std::string& text) {
 void write(const Yaml& value, const std::string& indent, bool is_item, std::string& out) {
   if (value->kind == Kind::kScalar && fits_block(value->text)) {
     out += " |\n";
-    for (const std::string_view line : split_lines(value->text)) out += (line.empty() ? "" : indent) + std::string(line) + "\n";
+    for (const std::string_view line : split_lines(value->text))
+      out += (line.empty() ? "" : indent) + std::string(line) + "\n";
   } else if (value->kind == Kind::kScalar) {
     out += " " + one_line(value->text, value->is_plain) + "\n";
   } else if (value->items.empty() && value->fields.empty()) {

@@ -1,7 +1,7 @@
 #include "agent/slurm/accounting.h"
+#include "agent/slurm/hardware.h"
 #include "agent/slurm/node_health.h"
 #include "tests/support.h"
-#include "agent/slurm/hardware.h"
 
 namespace slurmboot {
 namespace {

@@ -7,7 +7,8 @@ namespace slurmboot {
 namespace {
 
 TEST(HostList, ExpandsAndCompresses) {
-  EXPECT_THAT(expand_hosts("a-[8-10,007],b c[1]x"), ElementsAre("a-8", "a-9", "a-10", "a-007", "b", "c1x"));
+  EXPECT_THAT(expand_hosts("a-[8-10,007],b c[1]x"),
+              ElementsAre("a-8", "a-9", "a-10", "a-007", "b", "c1x"));
   EXPECT_EQ(compress_hosts({"a-10", "b", "a-9", "a-0", "a-007", "a-9"}), "a-007,a-[0,9-10],b");
   for (const char* bad : {"a[1", "a]", "a[]", "a[2-1]", "a[x]", "a[1][2]", "a[0-99999999]"}) {
     EXPECT_THAT(error_of([&] { expand_hosts(bad); }), HasSubstr("not a host list")) << bad;

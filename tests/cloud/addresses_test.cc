@@ -23,8 +23,9 @@ TEST(BundleSource, OneBundleOfAChannelBelongsToThatChannel) {
 TEST(Channel, NamesItsAgentInEveryFormatAndRefusesPaths) {
   const std::string agents =
       R"("agents": {"x86_64": {"build_id": "1", "sha256": ")" + std::string(64, 'a') + "\"}}";
-  EXPECT_EQ(Channel::parse(R"({"format": 9, )" + agents + "}", {}).current.agents.at("x86_64").build_id,
-            "1");
+  EXPECT_EQ(
+      Channel::parse(R"({"format": 9, )" + agents + "}", {}).current.agents.at("x86_64").build_id,
+      "1");
   EXPECT_THAT(
       error_of([&] { Channel::parse(R"({"format": 1, "bundle": "../x", )" + agents + "}", {}); }),
       HasSubstr("damaged"));

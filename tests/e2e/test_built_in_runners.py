@@ -18,7 +18,9 @@ def test_later_runners_logins_and_apt_get_the_proxy_and_the_tunables(admin, node
     tunables = {"type": "set_ofi_cloud_rdma_tunables"}
     admin.publish(runners=[shell("see", "echo $https_proxy $no_proxy >/seen"), proxy, tunables])
     node.agent()
-    assert node.read("/seen") == "http://10.0.0.2:3128 169.254.169.254,metadata.google.internal,a,b\n"
+    assert (
+        node.read("/seen") == "http://10.0.0.2:3128 169.254.169.254,metadata.google.internal,a,b\n"
+    )
     assert node.out("bash -lc 'echo $http_proxy $FI_PROVIDER'") == proxy["url"] + " verbs;ofi_rxm"
     assert proxy["url"] in node.out("apt-config dump Acquire::https")
 
@@ -34,7 +36,9 @@ def test_set_up_waits_for_every_network_interface(admin, node):
 
 def test_a_client_is_installed_only_where_it_is_missing(admin, node):
     node.put("/usr/local/bin/apt-get", '#!/bin/sh\necho "$@" >>/apt\n', 0o755)
-    admin.publish(runners=[{"type": "install_storage_client", "fs_type": it} for it in ("nfs", "lustre")])
+    admin.publish(
+        runners=[{"type": "install_storage_client", "fs_type": it} for it in ("nfs", "lustre")]
+    )
     node.agent()
     update, install = node.read("/apt").splitlines()
     assert update == "update" and install.endswith("lustre-client-utils")

@@ -82,7 +82,9 @@ def test_nothing_runs_that_the_pinned_key_did_not_sign(lab, admin, cloud, keys):
     node = pinned(lab)
     assert "--sign" in upload(admin, "2", status=2).stderr
     assert "--rotate-from" in upload(admin, "2", "--sign=other", status=2).stderr
-    assert "not signed with this channel's key" in admin.bundle("rollback", CHANNEL, status=2).stderr
+    assert (
+        "not signed with this channel's key" in admin.bundle("rollback", CHANNEL, status=2).stderr
+    )
 
     good = change_channel(cloud)
     other_agent = {"x86_64": {"sha256": "0" * 64, "build_id": "0"}}

@@ -33,7 +33,12 @@ def test_status_groups_failures_and_why_explains_a_node_whose_disk_is_gone(lab, 
     text = admin.bundle("why", "bad-1").stdout
     assert "#" in text and "tune: exited with status 7\n      tuning bad-1" in text
     assert "has not reported" in admin.bundle("why", "nobody", status=1).stderr
-    assert "--project" in admin.bundle("status", status=2, CLOUDSDK_CORE_PROJECT=None, GCE_METADATA_HOST=None).stderr
+    assert (
+        "--project"
+        in admin.bundle(
+            "status", status=2, CLOUDSDK_CORE_PROJECT=None, GCE_METADATA_HOST=None
+        ).stderr
+    )
 
 
 def test_a_node_that_hung_has_left_its_step_and_last_output(lab, admin, cloud, node):

@@ -71,7 +71,7 @@ def test_a_corrupt_file_is_refused_without_a_trace(admin, node):
 
 def test_a_refusal_names_the_account_the_object_and_the_role(admin, cloud, node):
     admin.publish(runners=[counted("a")])
-    cloud.identity.roles["node-account"] = set()
+    cloud.identity.roles["node-account"].remove("roles/storage.objectViewer")
     last = node.agent(status=1).stderr.splitlines()[-2]
     for part in ("node-account", "gs://bucket/hpc/current", "roles/storage.objectViewer"):
         assert part in last

@@ -11,9 +11,13 @@ from lab.admin import PROJECT
 SCHEMA = json.loads((PROJECT / "docs/cluster.schema.json").read_text())
 
 
+def resolved(schema):
+    return resolved(SCHEMA["$defs"][schema["$ref"].split("/")[-1]]) if "$ref" in schema else schema
+
+
 def samples(schema, wrap=lambda value: value):
     """For each key that the schema has: the key, its schema, and a way to put it into a file."""
-    schema = SCHEMA["$defs"][schema["$ref"].split("/")[-1]] if "$ref" in schema else schema
+    schema = resolved(schema)
     for choice in schema.get("anyOf", []):
         yield from samples(choice, wrap)
     properties = schema.get("properties", {})
@@ -23,7 +27,7 @@ def samples(schema, wrap=lambda value: value):
         def put(value, key=key):
             return wrap({**({"type": kind} if kind else {}), key: value})
 
-        yield key, inner, put
+        yield key, resolved(inner), put
         yield from samples(inner, put)
 
 

@@ -29,7 +29,10 @@ class Instance:
             "id": self.id,
             "machineType": f"projects/{PROJECT_NUMBER}/machineTypes/n2-standard-2",
             "name": self.name,
-            "networkInterfaces": [{"ip": ip, "subnetmask": "255.255.255.0"} for ip in (self.address, *self.other_addresses)],
+            "networkInterfaces": [
+                {"ip": ip, "subnetmask": "255.255.255.0"}
+                for ip in (self.address, *self.other_addresses)
+            ],
             "preempted": str(self.is_preempted).upper(),
             "serviceAccounts": {"default": {"email": self.account, "aliases": ["default"]}},
             "zone": f"projects/{PROJECT_NUMBER}/zones/{ZONE}",

@@ -101,7 +101,10 @@ class Cloud:
                 f"{project}/regions/[^/]+/resourcePolicies/{name}": compute.policy,
                 f"{project}/zones/[^/]+/reservations/{name}": compute.reservation,
             },
-            "logging.v2": {"/v2/entries:write": self.logs.write, "/v2/entries:list": self.logs.list},
+            "logging.v2": {
+                "/v2/entries:write": self.logs.write,
+                "/v2/entries:list": self.logs.list,
+            },
             "tpu.v2": {
                 f"/v2/({location})/nodes": tpu.collection,
                 f"/v2/({location})/nodes/{name}(:start|:stop)?": tpu.node,
@@ -222,7 +225,7 @@ class _Handler(BaseHTTPRequestHandler):
         )
         fault = cloud.fault_for(request)
         reply = cloud.answer(request, fault)
-        if cloud.latency:
+        if cloud.latency and not path.startswith("/computeMetadata"):
             time.sleep(cloud.latency)
         if fault != "lose":
             self.send_response_only(reply.status)

@@ -10,7 +10,11 @@ CACHE = Path("/var/cache/slurmboot-lab")
 PACKAGES = """systemd systemd-sysv dbus udev kmod iproute2 procps curl time strace e2fsprogs munge
     slurmd slurmctld slurmdbd slurmrestd slurm-client slurm-wlm-jwt-plugin mariadb-server
     nfs-common nfs-kernel-server ansible-core""".split()
-EXTRA_PACKAGES = {"bookworm": ["linux-image-cloud-amd64", "podman", "crun", "mdadm", "openssh-client"], "trixie": ["sackd"]}
+EXTRA_PACKAGES = {
+    "bookworm": ["linux-image-cloud-amd64", "podman", "crun", "mdadm", "openssh-client"],
+    "trixie": ["sackd"],
+    "bench": ["cloud-init", "ca-certificates"],
+}
 
 DISABLED = """munge slurmd slurmctld slurmdbd slurmrestd sackd mariadb nfs-server podman
     podman.socket podman-restart podman-auto-update podman-auto-update.timer""".split()
@@ -32,7 +36,10 @@ def cached(name, recipe, build):
 
 
 def root_tree(suite="bookworm"):
-    """Debian `suite`: bookworm has Slurm 22.05, trixie 24.11. No Slurm daemon is enabled."""
+    """Debian `suite`: bookworm has Slurm 22.05, trixie 24.11. No Slurm daemon is enabled.
+
+    "bench" is bookworm with the benchmarks' rivals.
+    """
     packages = PACKAGES + EXTRA_PACKAGES[suite]
 
     def build(root):
@@ -40,7 +47,7 @@ def root_tree(suite="bookworm"):
             ["unshare", "--mount", "mmdebstrap", "--quiet", "--mode=root", "--variant=apt"]
             + ["--include=" + ",".join(packages), "--dpkgopt=force-unsafe-io"]
             + [f"--dpkgopt=path-exclude=/usr/share/{part}/*" for part in ("doc", "locale")]
-            + [suite, root],
+            + [suite.replace("bench", "bookworm"), root],
             check=True,
         )
         for unit in DISABLED:
@@ -57,15 +64,32 @@ def discovery_documents():
     return conda_package("google-api-python-client", "googleapiclient/discovery_cache/documents")
 
 
-def conda_package(name, path, options=("--no-deps",)):
+def opentofu():
+    return conda_package("opentofu terraform-provider-google terraform-provider-random", "")
+
+
+def old_glibc():
+    """That of Rocky 8, with its getent."""
+    return conda_package("sysroot_linux-64=2.28", "x86_64-conda-linux-gnu/sysroot")
+
+
+def conda_package(name, path):
     """`path` within an installation of conda-forge's package; None without micromamba."""
 
     def build(directory):
-        create = ["micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge", *options]
+        create = [
+            "micromamba",
+            "create",
+            "--yes",
+            "--quiet",
+            "--channel",
+            "conda-forge",
+            "--no-deps",
+        ]
         subprocess.run([*create, "--prefix", directory / "prefix", *name.split()], check=True)
 
     if shutil.which("micromamba"):
-        return cached(name.split()[0], name, build) / "prefix" / path
+        return cached(name.split()[0].split("=")[0], name, build) / "prefix" / path
 
 
 def ansible_repository():

@@ -71,7 +71,7 @@ class Lab:
         """With its disk, so that its name is free again."""
         node.kill()
         self.nodes.remove(node)
-        del self.cloud.metadata.instances[node.address]
+        self.cloud.metadata.instances.pop(node.address, None)
         self._write_hosts()
         host("ip", "link", "delete", self.link_of(node))
         if isinstance(node, Container):

@@ -4,7 +4,13 @@ import sys
 
 from . import image, vm
 
-OTHERS = {"disk": vm.disk_image, "ansible": image.ansible_repository, "discovery": image.discovery_documents}
+OTHERS = {
+    "disk": vm.disk_image,
+    "ansible": image.ansible_repository,
+    "discovery": image.discovery_documents,
+    "opentofu": image.opentofu,
+    "glibc": image.old_glibc,
+}
 
 for wanted in sys.argv[1:]:
     OTHERS[wanted]() if wanted in OTHERS else image.root_tree(wanted)

@@ -23,7 +23,10 @@ def test_a_stock_out_and_a_partial_success_mark_just_the_failed_nodes(lab):
     assert compute.names == ["hpc-cpu-1"]
 
     controller.run("scontrol update NodeName=hpc-cpu-0 State=DOWN Reason=mine")
-    await_true(controller, lambda: power(controller, "--sync") and state_of(controller, "hpc-cpu-2") == "idle~ none")
+    await_true(
+        controller,
+        lambda: power(controller, "--sync") and state_of(controller, "hpc-cpu-2") == "idle~ none",
+    )
     assert state_of(controller, "hpc-cpu-0").endswith("mine")
 
 
@@ -62,7 +65,10 @@ def test_ten_failures_in_a_row_stop_creation_until_the_bundle_changes(lab):
     assert power(controller, "--sync") == {} and len(lab.hardware.created) == 10
 
     publish_elastic(lab, vms(count=12))
-    await_true(controller, lambda: power(controller, "--sync") is not None and "down" not in controller.out("sinfo"))
+    await_true(
+        controller,
+        lambda: power(controller, "--sync") is not None and "down" not in controller.out("sinfo"),
+    )
     assert controller.out("cd /home; srun -w hpc-cpu-10 hostname") == "hpc-cpu-10"
 
 
@@ -88,6 +94,7 @@ def test_a_bad_listing_kills_no_job_and_removing_a_nodeset_waits_for_one(lab):
     compute = lab.cloud.compute
     controller = boot_elastic(lab, vms("old"), vms("new"))
     job = start_job(controller)
+    del lab.cloud.metadata.instances[lab.hardware.nodes["hpc-old-0"].address]  # nor found by name
     hidden, compute.instances = compute.instances, {}
     assert power(controller, "--sync") == power(controller, "--sync") == {}
     compute.instances = hidden

@@ -92,7 +92,10 @@ def test_the_controller_goes_first_when_nodes_need_it_and_a_reboot_keeps_the_can
     reboot = [counted("kernel", reboot=True), counted("after")]
     stage(lab, {**nodeset, "startup_script": reboot}, version("2"), network_storage=[share])
     report = roll_out(controller)
-    assert (report["applied"], report["by_hand"]) == (["hpc-controller", "hpc-cpu-0"], ["login nodes"])
+    assert (report["applied"], report["by_hand"]) == (
+        ["hpc-controller", "hpc-cpu-0"],
+        ["login nodes"],
+    )
     node = nodes["hpc-cpu-0"]
     assert runs(node) == ["kernel", "after"] and node.out("mountpoint -q /data && cat /v") == "2"
 

@@ -15,6 +15,8 @@ def test_blank_disks_are_striped_and_data_is_never_formatted(lab):
     node.run("grep -qa precious /dev/vdc && ! blkid -p /dev/vdb")
 
     node.run("dd if=/dev/zero of=/dev/vdc bs=1M count=4 conv=fsync; agent; echo kept >/mnt/ssd/f")
-    assert node.out("stat -c %a /mnt/ssd; lsblk -no TYPE $(findmnt -no SOURCE /mnt/ssd)").split() == ["1777", "raid0"]
+    assert node.out(
+        "stat -c %a /mnt/ssd; lsblk -no TYPE $(findmnt -no SOURCE /mnt/ssd)"
+    ).split() == ["1777", "raid0"]
     node.run("umount /mnt/ssd && mdadm --stop --scan && agent --reapply")
     assert node.read("/mnt/ssd/f") == "kept\n"
