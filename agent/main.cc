@@ -3,6 +3,7 @@
 //   agent             do what is new, changed, unfinished or due this boot
 //   agent --reapply   the same, and run every runner again
 
+#include <cstdio>
 #include <cstdlib>
 
 #include "agent/run.h"
@@ -12,8 +13,10 @@
 int main(int argc, char** argv) {
   using namespace slurmboot;
   // Without static destructors, since a thread that waits for a silent service may be left.
-  std::_Exit(run_program([&]() -> int {
+  const int status = run_program([&]() -> int {
     const auto options = parse_agent_options(argc, argv);
     return options ? run_agent(*options) : kExitDone;
-  }));
+  });
+  std::fflush(nullptr);
+  std::_Exit(status);
 }

@@ -84,7 +84,7 @@ def test_a_bad_candidate_stops_at_the_canary_while_new_nodes_boot_the_good_one(l
     assert (nodes["hpc-cpu-0"].read("/v"), state_of(controller, "hpc-cpu-0")) == ("1", "idle none")
 
 
-@only_new
+@only_old
 def test_the_controller_goes_first_when_nodes_need_it_and_a_reboot_keeps_the_candidate(lab):
     nodeset = vms(count=0, node_count_static=1)
     controller, nodes = running(lab, nodeset)
