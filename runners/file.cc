@@ -86,9 +86,16 @@ std::vector<size_t> Placement::differences(const Filter& filter) const {
   const Permissions named = named_permissions();
   DirectoryWalker walker;
   std::vector<size_t> indices;
+  // The last directory that was not there: nothing below it needs a look.
+  std::string absent = "nowhere";
   for (size_t index = 0; index < entries_.size(); ++index) {
     const Entry& entry = entries_[index];
-    if (filter(path_of(entry), entry) && differs(entry, named, walker)) indices.push_back(index);
+    const fs::path path = path_of(entry);
+    if (!filter(path, entry)) continue;
+    const bool is_below_absent = is_within(path.native(), absent);
+    if (!is_below_absent && !differs(entry, named, walker)) continue;
+    indices.push_back(index);
+    if (!is_below_absent && entry.kind == Entry::Kind::kDirectory && walker.find(path) < 0) absent = path.native();
   }
   return indices;
 }

@@ -164,6 +164,11 @@ class Placement::Installation {
 
   void write_piece(const Piece& piece, std::string_view bytes, DirectoryWalker& walker) {
     const fs::path path = path_of(piece.entry);
+    if (piece.size == entry(piece.entry).size) {
+      OpenFile whole = begin(piece.entry, walker);
+      write_at(whole.fd, 0, bytes, path);
+      return finish(std::move(whole), path);
+    }
     std::unique_lock lock(mutex_);
     auto open = open_.find(piece.entry);
     if (open == open_.end()) open = open_.emplace(piece.entry, begin(piece.entry, walker)).first;

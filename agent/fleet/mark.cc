@@ -19,7 +19,7 @@ std::optional<Mark> Mark::of(const SlurmNode& node) {
 }
 
 void Mark::leave(const Control& control, const std::string& node) const {
-  const SlurmNode seen = control.node(node);
+  const SlurmNode seen = control.glance_at(node);
   const size_t at = std::min(seen.comment.size(), seen.comment.rfind(kStart));
   const size_t end = seen.comment.find(']', at);
   const std::string others = trim(seen.comment.substr(0, at) +

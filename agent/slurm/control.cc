@@ -3,6 +3,7 @@
 #include <netdb.h>
 #include <sys/socket.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <memory>
 #include <utility>
 
@@ -22,6 +23,11 @@ void read_field(SlurmNode& node, std::string_view key, std::string_view value) {
   if (key == "BootTime") node.boot_time = time();
   if (key == "SlurmdStartTime") node.slurmd_start = time();
   if (key == "LastBusyTime") node.last_busy = time();
+}
+
+void drop_stale_reason(SlurmNode& node) {
+  if (!node.is("DOWN") && !node.is("DRAIN") && !node.is("FAIL"))
+    node.has_stale_reason = std::exchange(node.reason, {}) != "none";
 }
 
 /// TEXT [USER@TIME]
@@ -58,8 +64,7 @@ SlurmNodes parse_nodes(std::string_view text) {
     // These three hold free text, each on a line of its own.
     if (line.starts_with("Reason=")) {
       read_reason(*node, line.substr(7));
-      if (!node->is("DOWN") && !node->is("DRAIN") && !node->is("FAIL"))
-        node->has_stale_reason = std::exchange(node->reason, {}) != "none";
+      drop_stale_reason(*node);
     } else if (line.starts_with("Comment=")) {
       node->comment = trim(line.substr(8));
     } else if (!line.starts_with("Extra=")) {
@@ -125,6 +130,21 @@ SlurmNode Control::node(const std::string& name) const {
   const SlurmNodes found = show({"scontrol", "show", "node", name});
   if (!found.contains(name)) throw TransientError("the controller does not know {}", name);
   return found.at(name);
+}
+
+SlurmNode Control::glance_at(const std::string& name) const {
+  const ExitStatus status = call({"sinfo", "--all", "--noheader", "--Node", "--nodes=" + name,
+                                  "--Format=StateComplete:\t,Reason:\t,Comment:"});
+  if (!status.ok()) throw TransientError("the controller does not tell of {}: sinfo {}", name, status.describe());
+  const Strings lines = split(status.output, "\n");
+  const Strings fields = lines.empty() ? Strings() : split(lines.back(), "\t");
+  // sinfo leaves out a node that is in no partition.
+  if (fields.size() != 3) return node(name);
+  SlurmNode seen{.name = name, .states = split(boost::to_upper_copy(fields[0]), "+*"), .reason = fields[1],
+                 .comment = fields[2] == "(null)" ? "" : trim(fields[2])};
+  drop_stale_reason(seen);
+  if (seen.reason == "none") seen.reason.clear();
+  return seen;
 }
 
 std::vector<Strings> in_parts(const Strings& names) {

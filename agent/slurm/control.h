@@ -66,6 +66,10 @@ class Control {
   SlurmNodes nodes() const { return show({"scontrol", "--all", "show", "nodes"}); }
   SlurmNode node(const std::string& name) const;
 
+  /// Only its states, reason and comment. For `node`, the controller packs and sends all nodes,
+  /// which a large cluster cannot afford from each of them.
+  SlurmNode glance_at(const std::string& name) const;
+
   /// `scontrol update`, unless there are no names. Throws Error.
   void update(const Strings& names, const Strings& changes) const;
 
