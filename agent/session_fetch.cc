@@ -64,6 +64,7 @@ Release Session::choose_release() {
 
 void Session::hand_over_to(const Release& release) {
   const auto successor = successor_in(release);
+  if (!successor && options_.changes_node()) take_over_links();
   if (!successor) return;
   if (!options_.changes_node())
     return log::warn("a real run would first hand over to the channel's agent");

@@ -60,6 +60,20 @@ void hand_over(const fs::path& agent, const Strings& argv) {
   throw_errno("run", agent.string());
 }
 
+void take_over_links() {
+  const fs::path self = fs::read_symlink(kThisProgram);
+  if (self.parent_path() != kProgramRoot) return;
+  for (const fs::path link : {"/usr/local/bin/agent", "/usr/sbin/agent"}) {
+    boost::system::error_code ignored;
+    const fs::path target = fs::read_symlink(link, ignored);
+    if (target.parent_path() != kProgramRoot || target == self || is_this_program(target)) continue;
+    const fs::path next = link.string() + ".slurmboot";
+    fs::remove(next, ignored);
+    fs::create_symlink(self, next, ignored);
+    fs::rename(next, link, ignored);
+  }
+}
+
 fs::path boot_agent_path() { return fs::path(kProgramRoot) / "agent"; }
 
 bool is_boot_agent() { return is_this_program(boot_agent_path()); }

@@ -16,6 +16,9 @@ fs::path install_agent(ObjectStore& store, const ObjectName& prefix, const Agent
 /// Replaces this process with `agent`, unless that is this program or not there.
 void hand_over(const fs::path& agent, const Strings& argv);
 
+/// Points the startup script's links at this program, so that `agent` knows its options.
+void take_over_links();
+
 /// Where the unit finds the agent.
 fs::path boot_agent_path();
 

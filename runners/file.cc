@@ -95,7 +95,8 @@ std::vector<size_t> Placement::differences(const Filter& filter) const {
     const bool is_below_absent = is_within(path.native(), absent);
     if (!is_below_absent && !differs(entry, named, walker)) continue;
     indices.push_back(index);
-    if (!is_below_absent && entry.kind == Entry::Kind::kDirectory && walker.find(path) < 0) absent = path.native();
+    if (!is_below_absent && entry.kind == Entry::Kind::kDirectory && walker.find(path) < 0)
+      absent = path.native();
   }
   return indices;
 }

@@ -30,9 +30,6 @@ Strings invocation(const Runner& runner, const fs::path& program, const Command&
 void attempt(const Runner& runner, const fs::path& program, const RunnerSetting& setting) {
   Command command = setting.command;
   command.timeout = Seconds(runner.time_limit());
-  // Modules then run without being copied to a temporary directory first, and do the same.
-  if (runner.type == RunnerType::kAnsible && environment_value("ANSIBLE_PIPELINING").empty())
-    command.environment["ANSIBLE_PIPELINING"] = "1";
   command.argv = invocation(runner, program, command, setting);
   command.argv.insert(command.argv.end(), runner.args.begin(), runner.args.end());
   if (const ExitStatus status = run(command); !status.ok()) throw Error("{}", status.describe());

@@ -135,12 +135,15 @@ SlurmNode Control::node(const std::string& name) const {
 SlurmNode Control::glance_at(const std::string& name) const {
   const ExitStatus status = call({"sinfo", "--all", "--noheader", "--Node", "--nodes=" + name,
                                   "--Format=StateComplete:\t,Reason:\t,Comment:"});
-  if (!status.ok()) throw TransientError("the controller does not tell of {}: sinfo {}", name, status.describe());
+  if (!status.ok())
+    throw TransientError("the controller does not tell of {}: sinfo {}", name, status.describe());
   const Strings lines = split(status.output, "\n");
   const Strings fields = lines.empty() ? Strings() : split(lines.back(), "\t");
   // sinfo leaves out a node that is in no partition.
   if (fields.size() != 3) return node(name);
-  SlurmNode seen{.name = name, .states = split(boost::to_upper_copy(fields[0]), "+*"), .reason = fields[1],
+  SlurmNode seen{.name = name,
+                 .states = split(boost::to_upper_copy(fields[0]), "+*"),
+                 .reason = fields[1],
                  .comment = fields[2] == "(null)" ? "" : trim(fields[2])};
   drop_stale_reason(seen);
   if (seen.reason == "none") seen.reason.clear();

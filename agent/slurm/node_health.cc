@@ -10,12 +10,15 @@
 namespace slurmboot {
 namespace {
 
-SlurmNode this_node(const Slurm& slurm) { return slurm.control().glance_at(slurm.context().node.name); }
+SlurmNode this_node(const Slurm& slurm) {
+  return slurm.control().glance_at(slurm.context().node.name);
+}
 
 /// Slurm was powering this node up when its VM was made, and only a registration ends that.
 bool is_newly_created(const Context& context) {
   const Nodeset* nodeset = context.cluster().find_nodeset(context.node.audience.group);
-  return context.role() == Role::kCompute && nodeset->elastic && context.journal.value("meta", "applied").empty();
+  return context.role() == Role::kCompute && nodeset->elastic &&
+         context.journal.value("meta", "applied").empty();
 }
 
 void drain(const Slurm& slurm, const std::string& step) {
@@ -55,8 +58,10 @@ void report_failed_boot(Slurm& slurm, const std::string& step, const std::string
 void require_registered(const Slurm& slurm, std::time_t since) {
   if (is_newly_created(slurm.context())) {
     const SlurmNode seen = this_node(slurm);
-    if (seen.is_coming() && !seen.is("DOWN") && !seen.is("INVALID_REG")) throw TransientError("waiting for slurmd to register");
-    if (seen.is_on() && !seen.is("DOWN") && !seen.is("INVALID_REG") && !seen.is("NOT_RESPONDING")) return;
+    if (seen.is_coming() && !seen.is("DOWN") && !seen.is("INVALID_REG"))
+      throw TransientError("waiting for slurmd to register");
+    if (seen.is_on() && !seen.is("DOWN") && !seen.is("INVALID_REG") && !seen.is("NOT_RESPONDING"))
+      return;
   }
   const SlurmNode node = slurm.control().node(slurm.context().node.name);
   if (node.is("INVALID_REG")) throw Error("the controller rejects this node: {}", node.reason);

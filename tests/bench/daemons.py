@@ -5,6 +5,7 @@ from lab.lab import Lab
 from slurm import publish
 
 ROUNDS = 7
+OPEN_GATE = "mkdir -p /run/slurmboot; : >/run/slurmboot/slurm-ready"
 CONTROLLER = """
 systemctl start munge mariadb
 mariadb -e "CREATE USER slurm@localhost IDENTIFIED BY '$(cat /password)';
@@ -18,7 +19,7 @@ IDLE = """
 until SLURM_CONF_SERVER=hpc-controller sinfo -hn $HOSTNAME -o %T | grep -x idle; do :; done
 """
 READY_MADE = """/etc/munge /etc/slurm /etc/slurmboot /var/spool/slurm/jwt_hs256.key /password
-    /etc/mysql/conf.d /etc/systemd/system/slurm*.service.d/slurmboot.conf"""
+    /etc/mysql/conf.d /etc/systemd/system/slurm*.service.d"""
 
 
 def timed(lab, name, role, script, files=None):
@@ -49,7 +50,7 @@ def compare(lab, names, role, by_hand, until):
         times["agent"].append(seconds)
         files = files_of(node).replace(f"-N {ours}".encode(), f"-N {theirs}".encode())
         lab.destroy(node)
-        node, seconds = timed(lab, theirs, role, f"{by_hand}\n{until}", files)
+        node, seconds = timed(lab, theirs, role, f"{OPEN_GATE}\n{by_hand}\n{until}", files)
         times["floor"].append(seconds)
         lab.destroy(node)
     return times

@@ -30,6 +30,9 @@ export GCE_METADATA_ROOT=$GCE_METADATA_HOST GCE_METADATA_IP=$GCE_METADATA_HOST H
   CLOUDSDK_API_ENDPOINT_OVERRIDES_STORAGE=$STORAGE_EMULATOR_HOST/storage/v1/ \\
   CLOUDSDK_CORE_DISABLE_USAGE_REPORTING=true CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK=true \\
   CLOUDSDK_PYTHON=/usr/bin/python3
+token=$(curl -fs -H 'Metadata-Flavor: Google' \\
+  "$GCE_METADATA_HOST/computeMetadata/v1/instance/service-accounts/default/token")
+export CLOUDSDK_AUTH_ACCESS_TOKEN=$(echo "$token" | cut -d'"' -f4)
 for name in $(cat /objects); do
   /lab/gcloud/bin/gcloud storage cp "gs://bucket/plain/$name" "/srv/$name"
   case $name in *.sh) bash "/srv/$name" ;; esac

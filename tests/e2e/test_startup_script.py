@@ -66,6 +66,7 @@ def test_an_old_agent_hands_over_to_the_channels(admin, cloud, node):
     cloud.storage.put(f"hpc/agents/{digest}", successor[:-1])
     assert "does not match its SHA-256" in node.agent(status=1).stderr
     cloud.storage.put(f"hpc/agents/{digest}", successor)
+    node.run("ln -s /usr/local/libexec/slurmboot/agent-old /usr/sbin/agent")
     node.agent()
     assert node.read("/parent").strip().endswith(digest) and runs(node) == ["a"]
 
@@ -75,6 +76,7 @@ def test_an_old_agent_hands_over_to_the_channels(admin, cloud, node):
     cloud.fail("/storage", 503)
     node.reboot().agent("--fetch-timeout 1")
     assert node.read("/parent").strip().endswith(digest) and runs(node) == ["a", "a"]
+    assert node.out("readlink /usr/sbin/agent").endswith(digest)
 
 
 def test_a_newer_channel_format_is_named(admin, cloud, node):
