@@ -30,8 +30,13 @@ class Spool {
     return chunk;
   }
 
-  std::string frame(const Chunk& chunk) const {
-    return read_at(file_.fd(), places_.at(chunk.sha256), chunk.size, name_);
+  /// Once for each chunk: its space is given back, for the bundle to use.
+  std::string take(const Chunk& chunk) const {
+    const uint64_t place = places_.at(chunk.sha256);
+    std::string frame = read_at(file_.fd(), place, chunk.size, name_);
+    ::fallocate(file_.fd().get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                static_cast<off_t>(place), static_cast<off_t>(chunk.size));
+    return frame;
   }
 
  private:
@@ -96,7 +101,7 @@ Manifest pack(Cluster& cluster, std::vector<Sources> sources, const fs::path& ou
   Manifest manifest = place_chunks(cluster);
   PendingFile file(output);
   write_archive(
-      manifest, [&](const Chunk& chunk) { return spool.frame(chunk); }, file.fd(), output);
+      manifest, [&](const Chunk& chunk) { return spool.take(chunk); }, file.fd(), output);
   // Every reader checks every byte, so a bundle cut short by a crash is found, not trusted.
   file.commit({0644}, Durability::kUnsynced);
   return manifest;

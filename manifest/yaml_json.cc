@@ -17,7 +17,8 @@ Json json_of(const Yaml& value) {
   const std::string& text = value->text;
   const auto number = parse_number<int64_t>(text);
   if (value->is_plain && number && std::to_string(*number) == text) return *number;
-  if (value->is_plain && (text == "true" || text == "false")) return text == "true";
+  const std::string word = lower_case(text);
+  if (value->is_plain && (word == "true" || word == "false")) return word == "true";
   return text;
 }
 

@@ -79,7 +79,8 @@ Daemon slurmctld(Slurm& slurm, const SlurmConfig& config) {
           .inputs = config.restart_mark + slurm_key_mark(slurm),
           .probe = [&slurm] { ping(slurm); },
           .log_file = fs::path(kSlurmLogDirectory) / "slurmctld.log",
-          .patience = Seconds(300)};
+          .patience = Seconds(300),
+          .longest_pause = Milliseconds(50)};
 }
 
 void give_new_files(Slurm& slurm, const Daemon& daemon, StepLog& log) {

@@ -78,7 +78,7 @@ void await_daemon(const Daemon& daemon, StepLog& log) {
   const Notify notify = [&, waiting = log.waiting()](const std::string& message) {
     if (Clock::now() - start > Seconds(3)) waiting(message);
   };
-  retry({start + daemon.patience, Seconds(1), notify}, [&] {
+  retry({start + daemon.patience, daemon.longest_pause, notify}, [&] {
     const std::string state = unit_state(daemon.unit);
     if (state == "failed" || state == "inactive") throw Error("{} stopped", daemon.unit);
     if (state != "active") throw TransientError("{} is {}", daemon.unit, state);

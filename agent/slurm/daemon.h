@@ -31,6 +31,8 @@ struct Daemon {
   Seconds start_limit{0};
   /// If set, says whether it must restart to make itself known to the controller again.
   std::function<bool()> is_forgotten;
+  /// Between probes. Short only where they ask nothing of another machine.
+  Milliseconds longest_pause{1000};
 };
 
 /// A daemon stopped before it served.

@@ -35,7 +35,7 @@ def pack(results, admin):
         admin.write(f"mixed/random-{number}", os.urandom(128 << 20))
         admin.write(f"mixed/text-{number}", text[number:])
     for number in range(4000):
-        admin.write(f"mixed/small/{number}", text[number * 9000 :][: 64 << 10])
+        admin.write(f"mixed/small/{number}", text[number * 9000 : number * 9000 + 65536])
     contenders = {
         "floor": lambda: subprocess.check_output(["sh", "-c", PACK_FLOOR], cwd=admin.directory),
         "bundle": lambda: admin.bundle("--file", "mixed:/srv/mixed"),
@@ -96,7 +96,9 @@ def on_a_controller(lab, scale):
 
     def resume():
         lab.cloud.compute.instances.clear()
-        controller.run(f"/usr/bin/time -o /cpu -f '%U %S' agent --resume hpc-cpu-[0-{count - 1}]")
+        command = f"agent --resume hpc-cpu-[0-{count - 1}] 2>/dev/null"
+        controller.run(f"TIMEFORMAT='%3U %3S'; {{ time {command}; }} 2>/cpu")
+        assert len(lab.cloud.compute.instances) == count
 
     size = f"{count} nodes"
     yield "agent --rollout", size + ", all off", lambda: controller.agent("--rollout")
