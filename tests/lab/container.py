@@ -32,8 +32,9 @@ mount -t tmpfs none /sys/fs/cgroup; mount -t cgroup2 none /sys/fs/cgroup
 mkdir -p /run/systemd; mount -t tmpfs none /run/systemd
 root=$1 name=$2 shared=$3; shift 3
 while :; do
-  systemd-nspawn --quiet --boot -D "$root" -M "$name" --register=no --keep-unit --console=read-only \
-    --resolv-conf=off --timezone=off --link-journal=no --bind="$shared:/lab" "$@" && exit
+  systemd-nspawn --quiet --boot -D "$root" -M "$name" --register=no --keep-unit \
+    --console=read-only --resolv-conf=off --timezone=off --link-journal=no \
+    --bind="$shared:/lab" "$@" && exit
   [ $? = 133 ] || exit
 done
 """

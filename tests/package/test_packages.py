@@ -51,7 +51,8 @@ def test_the_installed_package_boots_the_demo_cluster(lab, installed):
     assert installed.out("slurmboot-bundle --version").startswith("slurmboot ")
     complete = (
         ". /usr/share/bash-completion/completions/slurmboot-bundle; COMP_WORDS=(b {});"
-        " COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _slurmboot slurmboot-bundle; echo ${{COMPREPLY[@]}}"
+        " COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _slurmboot slurmboot-bundle;"
+        " echo ${{COMPREPLY[@]}}"
     )
     assert installed.out(complete.format("pro")) == "promote"
     assert installed.out(complete.format("status --w")) == "--wait"
