@@ -28,7 +28,6 @@ def admin(admin):
     for name, content in FILES.items():
         admin.write(name, content)
     shutil.copytree(PROJECT / "examples", admin.directory / "examples")
-    shutil.copy(PROJECT / "examples/gpu/cluster.yaml", admin.directory)
     blueprint = (PROJECT / "examples/blueprint/blueprint.yaml").read_text()
     admin.write("hpc.yaml", blueprint)
     address = '{"network_storage_home": {"value": {"server_ip": "10.0.0.2"}}}'
@@ -57,6 +56,7 @@ def test_the_commands_run(lab, admin):
     ]
     assert len(commands) > 15
     for command in commands:
+        shutil.copy(PROJECT / "examples/gpu/cluster.yaml", admin.directory)
         if "--sign" in command:
             command = command.replace("bucket/hpc", "bucket/signed")
         if not command.startswith("agent"):
@@ -68,7 +68,6 @@ def test_the_commands_run(lab, admin):
         node.put("/startup.bundle", admin.directory / "startup.bundle")
         # This node has no Slurm to set up.
         admin.publish(runners="true")
-        shutil.copy(PROJECT / "examples/gpu/cluster.yaml", admin.directory)
         node.run(f"cd /; {command}")
 
 
