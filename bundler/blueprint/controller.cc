@@ -121,7 +121,7 @@ Yaml convert_controller(Conversion& conversion, const Module& module) {
     const Yaml place = field_of(mount, "local_mount");
     return !place || tidy_path(place->text) != kSlurmStateDirectory;
   };
-  const auto state = std::ranges::stable_partition(all.mounts, for_every_node).begin();
+  const auto state = std::stable_partition(all.mounts.begin(), all.mounts.end(), for_every_node);
 
   NodeSetup compute(inputs, inputs.get("compute_startup_scripts_timeout"), nullptr);
   compute.add_script(inputs.get("compute_startup_script"), "compute_startup_script");

@@ -9,7 +9,7 @@ namespace {
 constexpr const char* kNodesets = R"(
 nodesets:
   - {name: gpu, node_count_static: 1, node_count_dynamic_max: 3, gpu: {count: 4}, node_conf: {CPUs: 48, RealMemory: 96000}}
-  - {name: tpu, node_count_dynamic_max: 4, tpu: {node_type: v4-16}}
+  - {name: tpu, node_count_dynamic_max: 4, elastic: false, tpu: {node_type: v4-16}}
   - {name: extra, feature: extra}
 )";
 

@@ -150,7 +150,7 @@ void words(const std::string& text) {
 
 void fstab(const std::string& text) {
   if (text.find('\0') != std::string::npos) throw InputError("no path holds a NUL");
-  const FstabEntry ours{"server:/" + text, "/" + text, "nfs", "hard", "fuzz"};
+  const FstabEntry ours{"server:/" + text, tidy_path("/" + text), "nfs", "hard", "fuzz"};
   std::vector<FstabEntry> entries = parse_fstab(text);
   std::erase_if(entries, [&](const FstabEntry& it) {
     return it.owner == ours.owner && it.target == ours.target;

@@ -50,7 +50,7 @@ TEST(Archive, StoresEqualContentOnce) {
 }
 
 TEST(Manifest, ANewerFormatIsNamed) {
-  EXPECT_THAT(error_of([] { Manifest::parse(R"({"format": 2})"); }), HasSubstr("has format 2"));
+  EXPECT_THAT(error_of([] { Manifest::parse(R"({"format": 3})"); }), HasSubstr("has format 3"));
 }
 
 TEST(Listing, NoEntryCanLeadOutOfTheDestination) {
