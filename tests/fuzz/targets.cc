@@ -15,6 +15,7 @@
 #include "cloud/signing.h"
 #include "manifest/archive.h"
 #include "manifest/parse.h"
+#include "manifest/parse_scope.h"
 #include "manifest/shell_words.h"
 #include "manifest/validate.h"
 #include "manifest/yaml_json.h"
