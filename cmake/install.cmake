@@ -6,4 +6,5 @@ endforeach()
 install(FILES systemd/slurmboot.service systemd/slurmboot-image.service DESTINATION share/systemd)
 install(FILES cmake/completion.bash DESTINATION share)
 install(FILES LICENSE README.md CHANGELOG.md DESTINATION share/doc)
-install(DIRECTORY docs examples DESTINATION share/doc)
+# Terraform's state holds a password.
+install(DIRECTORY docs examples DESTINATION share/doc REGEX "/\\.terraform|/terraform\\.tf" EXCLUDE)
