@@ -82,7 +82,8 @@ def test_static_nodes_start_and_come_back_after_preemption_or_deletion(lab):
     compute.stop("hpc-cpu-0")
     compute.remove("hpc-cpu-1")
     assert power(controller, "--sync").keys() == {"lost"}
-    await_state(controller, "hpc-cpu-0", "^down.* preempted")
+    # A last reply of its slurmd can end its being down, though not its powering down.
+    await_state(controller, "hpc-cpu-0", "^(down.*|idle[%~]) preempted")
     await_state(controller, "hpc-cpu-1", "^down.* its VM is gone")
     assert "Restarts=1" in controller.out(f"scontrol show job {job}; scancel {job}")
     await_true(controller, lambda: controller.agent("--sync") and len(lab.hardware.created) == 4)
