@@ -4,14 +4,6 @@ from lab.image import discovery_documents
 from lab.lab import Lab, is_isolated
 
 
-def pytest_collection_modifyitems(items):
-    """QEMU's tests take most of the time, so half of them go to the second worker's first batch."""
-    slow = [item for item in items if item.path.parent.name == "vm"][::2]
-    others = [item for item in items if item not in slow]
-    first_batch = len(items) // 20 + 1
-    items[:] = others[:first_batch] + slow + others[first_batch:]
-
-
 @pytest.fixture
 def suite():
     """The Debian release of the lab's containers; tests override it to run on both."""

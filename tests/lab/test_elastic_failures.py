@@ -86,7 +86,9 @@ def test_static_nodes_start_and_come_back_after_preemption_or_deletion(lab):
     await_state(controller, "hpc-cpu-0", "^(down.*|idle[%~]) preempted")
     await_state(controller, "hpc-cpu-1", "^down.* its VM is gone")
     assert "Restarts=1" in controller.out(f"scontrol show job {job}; scancel {job}")
-    await_true(controller, lambda: controller.agent("--sync") and len(lab.hardware.created) == 4)
+    # Such a node comes back only after its suspend_timeout.
+    created = lab.hardware.created
+    await_true(controller, lambda: controller.agent("--sync") and len(created) == 4, 240)
     await_true(controller, lambda: controller.out("sinfo -h -o '%T %D'") == "idle 2")
 
 
