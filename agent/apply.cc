@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/step_log.h"
+#include "base/interrupt.h"
 #include "base/log.h"
 
 namespace slurmboot {
@@ -107,13 +108,14 @@ class Application {
     } catch (const std::exception& error) {
       row.result = "failed";
       row.error = log::redact(error.what());
+      row.ending = ending_of(error);
       if (step_log) row.output = step_log->tail();
       const bool tolerated = step.optional && !interrupted();
       note([&](Verdict& verdict) {
         verdict.degraded = true;
         if (tolerated || !verdict.failed_step.empty()) return;
         verdict.failed_step = step.name;
-        verdict.error = *row.error;
+        verdict.ending = row.ending;
       });
       return tolerated ? "" : step.name + " failed";
     }

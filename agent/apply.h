@@ -1,14 +1,16 @@
 #pragma once
 
-#include "agent/status.h"
+#include "agent/status_board.h"
 #include "agent/step.h"
+#include "base/process.h"
 
 namespace slurmboot {
 
 struct Verdict {
   /// The first required step that failed, if any.
   std::string failed_step;
-  std::string error;
+  /// If that is a runner whose program failed: how it ended.
+  std::optional<ExitStatus> ending;
   bool degraded = false;
   bool deferred = false;
   bool reboot = false;

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "base/interrupt.h"
+#include "base/clock.h"
 #include "manifest/cluster.h"
 
 namespace slurmboot {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/boot_hooks.h"
+#include "agent/boot_unit.h"
 #include "agent/slurm/container.h"
 #include "agent/slurm/node_health.h"
 #include "agent/standing_units.h"
@@ -86,8 +86,8 @@ void NodePlan::report_success() {
   if (slurm_) clear_drain(*slurm_);
 }
 
-void NodePlan::report_failure(const std::string& step, const std::string& error) {
-  if (slurm_) slurmboot::report_failure(*slurm_, step, error);
+void NodePlan::report_failure(const std::string& step, const std::optional<ExitStatus>& ending) {
+  if (slurm_) slurmboot::report_failure(*slurm_, step, ending);
 }
 
 }  // namespace slurmboot

@@ -16,7 +16,7 @@ class NodePlan {
 
   /// They tell Slurm how the run went, if it is ours.
   void report_success();
-  void report_failure(const std::string& step, const std::string& error);
+  void report_failure(const std::string& step, const std::optional<ExitStatus>& ending);
 
  private:
   std::unique_ptr<Slurm> slurm_;

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "agent/step_log.h"
 #include "agent/systemd.h"
+#include "base/interrupt.h"
 #include "base/process.h"
+#include "base/process_table.h"
 
 namespace slurmboot {
 namespace {

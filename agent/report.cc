@@ -5,11 +5,10 @@
 #include <set>
 
 #include "agent/state.h"
+#include "agent/status.h"
 #include "agent/step_log.h"
 #include "base/json.h"
-#include "base/log.h"
 #include "base/program.h"
-#include "base/sha256.h"
 #include "cloud/bundle_source.h"
 
 namespace slurmboot {
@@ -71,7 +70,7 @@ std::vector<Status> all_statuses(const AgentOptions& options) {
 
 void wait_for_runs(const AgentOptions& options) {
   const auto start = Clock::now();
-  retry({Clock::time_point::max(), Milliseconds(200), [](const std::string&) {}}, [&] {
+  retry({Clock::time_point::max(), Milliseconds(200), say_nothing}, [&] {
     const std::vector<Status> statuses = all_statuses(options);
     const bool has_started = !statuses.empty() && statuses.front().boot == current_boot();
     if (std::ranges::count(statuses, "running", &Status::state) > 0 ||
@@ -139,29 +138,6 @@ int show_logs(const AgentOptions& options) {
   }
   if (options.json) print(to_text({{"steps", logs}}, 2) + "\n");
   return kExitDone;
-}
-
-void show_plan(const Plan& plan, const std::string& digest, const AgentOptions& options) {
-  Json steps = Json::array();
-  std::string text = fmt::format("plan for bundle {}\n", short_digest(digest));
-  for (const Step& step : plan.steps()) {
-    std::string reason;
-    std::string preview;
-    try {
-      reason = step.check();
-      if (!reason.empty() && step.preview) preview = log::redact(step.preview());
-    } catch (const Interrupted&) {
-      throw;
-    } catch (const Error& error) {
-      reason += fmt::format("{}as things stand: {}", reason.empty() ? "" : "; ", error.what());
-    }
-    steps.push_back(
-        {{"name", step.name}, {"due", !reason.empty()}, {"reason", reason}, {"diff", preview}});
-    text += reason.empty()
-                ? fmt::format("  keep  {}\n", step.name)
-                : fmt::format("  do    {}: {}\n{}", step.name, reason, indented(preview));
-  }
-  print(options.json ? to_text({{"wanted", digest}, {"steps", steps}}, 2) + "\n" : text);
 }
 
 }  // namespace slurmboot

@@ -77,7 +77,7 @@ bool is_left_to_rollout(const AgentOptions& options, const Instance& instance) {
 /// The job that started this agent would pass for a user's, and hold up a reboot.
 void await_rollout_job() {
   const auto deadline = Clock::now() + Seconds(60);
-  retry({Clock::time_point::max(), Milliseconds(200), [](const std::string&) {}}, [&] {
+  retry({Clock::time_point::max(), Milliseconds(200), say_nothing}, [&] {
     if (jobs_are_running() && Clock::now() < deadline) throw TransientError("a job is running");
   });
 }

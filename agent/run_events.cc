@@ -1,7 +1,6 @@
 #include "agent/run_events.h"
 
-#include "base/sha256.h"
-
+#include "base/bytes.h"
 namespace slurmboot {
 namespace {
 
@@ -10,8 +9,8 @@ void describe_step(const StepStatus& step, Event& event) {
   event.error = step.error.value_or("");
   event.output = step.tail;
   if (step.result == "changed" || step.result == "unchanged") event.exit_code = 0;
-  if (event.error.starts_with("exited with status "))
-    event.exit_code = parse_number<int>(split(event.error, " :").at(3));
+  if (step.ending && step.ending->kind == ExitStatus::Kind::kExited)
+    event.exit_code = step.ending->code;
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/status.h"
-#include "base/interrupt.h"
+#include "cloud/event_writer.h"
 #include "cloud/events.h"
 #include "cloud/metadata.h"
 

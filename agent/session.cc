@@ -1,14 +1,16 @@
 #include "agent/session.h"
 
-#include "agent/boot_hooks.h"
+#include "agent/abandoned_commands.h"
+#include "agent/banner.h"
+#include "agent/dry_run.h"
 #include "agent/fleet/mark.h"
 #include "agent/plan.h"
 #include "agent/reboot.h"
-#include "agent/report.h"
-#include "agent/runner_process.h"
 #include "agent/slurm/render.h"
 #include "agent/state.h"
 #include "agent/systemd.h"
+#include "base/executable.h"
+#include "base/interrupt.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "base/program.h"
@@ -111,7 +113,7 @@ void Session::remember_source() const {
       if (options_.role)
         journal.stage("meta", "identity", {name_of(*options_.role), options_.nodeset});
       if (archive_)
-        journal.stage("agent", source_.lineage(), {fs::read_symlink("/proc/self/exe").string()});
+        journal.stage("agent", source_.lineage(), {fs::read_symlink(kThisProgram).string()});
     }
     journal.flush();
   });
@@ -201,7 +203,7 @@ int Session::converge() {
     note_run_ended(facts);
     // Slurm hears last, since it may have this VM deleted at once.
     conclude("failed", kExitFailed);
-    plan.report_failure(verdict.failed_step, verdict.error);
+    plan.report_failure(verdict.failed_step, verdict.ending);
     return kExitFailed;
   }
   if (!verdict.deferred) {

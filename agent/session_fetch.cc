@@ -23,8 +23,8 @@ void Session::open_archive(Seconds patience) {
     fetch_log_->say(message + "; trying again");
   };
   archive_.reset();
-  store_.emplace(credentials_, ObjectStore::Options{patience, kRefusalGrace,
-                                                    "roles/storage.objectViewer", notify});
+  store_.emplace(credentials_,
+                 ObjectStore::Options{patience, kRefusalGrace, kStorageViewer, notify});
   if (source_.is_channel()) {
     signed_ = source_.read_channel(*store_);
     const Release release = choose_release();

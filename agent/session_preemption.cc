@@ -24,7 +24,7 @@ int Session::run_on_preemption() {
     StepStatus& step = status.steps.emplace_back(StepStatus{
         .name = runner->name, .result = "running", .reason = "preempted", .started = wall_time()});
     events.observe(status);
-    StepLog log(paths_.logs(), runner->name, [](const std::string&) {});
+    StepLog log(paths_.logs(), runner->name, say_nothing);
     try {
       run_runner(facts, *runner, fs::absolute(runner->destination, paths_.work()), log);
       step.result = "changed";
@@ -32,7 +32,8 @@ int Session::run_on_preemption() {
       // There is no later run, so the others still get their chance.
       log::error("{} failed: {}", runner->name, error.what());
       step.result = "failed";
-      step.error = error.what();
+      step.error = log::redact(error.what());
+      step.ending = ending_of(error);
     }
     step.seconds = wall_time() - step.started;
     step.tail = log.tail();

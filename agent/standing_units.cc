@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/slurm/daemon.h"
+#include "agent/daemon.h"
 #include "agent/systemd.h"
 
 namespace slurmboot {

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
 #include <nlohmann/json_fwd.hpp>
-#include <thread>
 #include <vector>
 
 #include "agent/paths.h"
+#include "base/process.h"
 
 namespace slurmboot {
 
@@ -23,9 +21,11 @@ struct StepStatus {
   std::string reason;
   /// The last output of a step that failed.
   std::string output;
-  /// For events only: when it began, and its last output whatever its result.
+  /// For events only: when it began, its last output whatever its result, and how a runner that
+  /// failed ended.
   double started = 0;
   std::string tail;
+  std::optional<ExitStatus> ending;
 };
 
 struct Status {
@@ -50,39 +50,5 @@ nlohmann::json json_of(const Status& status);
 
 /// As last written, by a run that may since have died; nothing if there was none.
 std::optional<Status> read_status(const Paths& paths);
-
-/// Publishes a run's status, and its login banner, while it changes. Thread-safe.
-class StatusBoard {
- public:
-  /// `observer` sees each status that is published, and an unchanged one every second.
-  StatusBoard(Paths paths, Status status, std::function<void(const Status&)> observer);
-  StatusBoard(const StatusBoard&) = delete;
-  StatusBoard& operator=(const StatusBoard&) = delete;
-  ~StatusBoard() { stop(); }
-
-  /// The change is published shortly, so that quick steps do not each pay for it.
-  void update(const std::function<void(Status&)>& change);
-  Status snapshot() const;
-
-  /// Publishes the final state, and keeps it for after a reboot.
-  void finish(const std::string& state);
-
-  /// Removes all that was published under these paths.
-  static void withdraw(const Paths& paths);
-
-  void stop();
-
- private:
-  void publish(const Status& status) const;
-
-  Paths paths_;
-  std::function<void(const Status&)> observer_;
-  mutable std::mutex mutex_;
-  std::condition_variable wake_;
-  Status status_;
-  bool is_stale_ = false;
-  bool is_stopping_ = false;
-  std::thread writer_;
-};
 
 }  // namespace slurmboot

@@ -27,4 +27,8 @@ std::string unit_property(const std::string& unit, const std::string& name) {
       run({.argv = {"systemctl", "show", "--value", "--property", name, "--", unit}}).output);
 }
 
+fs::path drop_in(const std::string& daemon, const std::string& name) {
+  return unit_file(daemon + ".service.d") / name;
+}
+
 }  // namespace slurmboot

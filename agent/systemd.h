@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/file.h"
 #include "base/text.h"
 
 namespace slurmboot {
@@ -17,5 +18,10 @@ std::string unit_property(const std::string& unit, const std::string& name);
 inline bool unit_exists(const std::string& unit) {
   return unit_property(unit, "LoadState") == "loaded";
 }
+
+inline fs::path unit_file(const std::string& unit) {
+  return fs::path("/etc/systemd/system") / unit;
+}
+fs::path drop_in(const std::string& daemon, const std::string& name = "slurmboot.conf");
 
 }  // namespace slurmboot

@@ -5,8 +5,8 @@
 
 #include <cstring>
 
+#include "base/bytes.h"
 #include "base/error.h"
-#include "base/sha256.h"
 
 namespace slurmboot {
 namespace {

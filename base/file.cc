@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 
+#include "base/bytes.h"
 #include "base/error.h"
+#include "base/text.h"
 
 namespace slurmboot {
 namespace {
@@ -150,6 +153,28 @@ TemporaryDirectory::TemporaryDirectory(const fs::path& parent) {
 TemporaryDirectory::~TemporaryDirectory() {
   boost::system::error_code ignored;
   fs::remove_all(path_, ignored);
+}
+
+std::string tidy_path(const std::string& path) {
+  Strings parts = split(path, "/");
+  std::erase(parts, ".");
+  return (path.starts_with('/') ? "/" : "") + join(parts, "/");
+}
+
+std::string create_once(const fs::path& path, const std::string& content,
+                        const Permissions& permissions) {
+  if (auto present = read_file_if_present(path)) return *present;
+  // link fails if the name exists, and is atomic on NFS too.
+  const fs::path candidate = path.string() + "." + to_hex(random_bytes(8));
+  replace_file(candidate, content, permissions);
+  const int cause = ::link(candidate.c_str(), path.c_str()) == 0 ? 0 : errno;
+  fs::remove(candidate);
+  if (cause != 0 && cause != EEXIST) {
+    errno = cause;
+    throw_errno("create", path.string());
+  }
+  sync_file(open_file(path.parent_path(), O_RDONLY), path);
+  return read_file(path);
 }
 
 }  // namespace slurmboot

@@ -11,6 +11,7 @@
 #include "base/unique_fd.h"
 
 /// Every function here throws Error, naming the path, when the system call fails.
+
 namespace slurmboot {
 
 namespace fs = boost::filesystem;
@@ -85,5 +86,13 @@ class TemporaryDirectory {
  private:
   fs::path path_;
 };
+
+/// Without repeated or trailing slashes, or `.` parts.
+std::string tidy_path(const std::string& path);
+
+/// The secret in `path`, which is first created if there is none. Of several nodes that try at
+/// once, on a share, all get the same.
+std::string create_once(const fs::path& path, const std::string& content,
+                        const Permissions& permissions);
 
 }  // namespace slurmboot

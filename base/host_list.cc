@@ -85,4 +85,9 @@ std::string compress_hosts(const Strings& names) {
   return join({items.begin(), items.end()}, ",");
 }
 
+std::string range_of(const std::string& prefix, int first, int count) {
+  return count == 1 ? fmt::format("{}{}", prefix, first)
+                    : fmt::format("{}[{}-{}]", prefix, first, first + count - 1);
+}
+
 }  // namespace slurmboot

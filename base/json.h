@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "base/error.h"
+
 namespace slurmboot {
 
 using Json = nlohmann::json;
@@ -11,6 +13,28 @@ using Json = nlohmann::json;
 /// JSON text that always parses: bytes that are not UTF-8 become U+FFFD.
 inline std::string to_text(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+/// How a `T` is stored: as JSON, with `T::kFormat` as its `format`.
+template <typename T>
+std::string to_stored(const T& value) {
+  Json document = value;
+  document["format"] = T::kFormat;
+  return to_text(document, 2) + "\n";
+}
+
+/// Throws Error, naming `place`, if the text is of a newer format, or damaged; `remedy` is for
+/// that.
+template <typename T>
+T from_stored(std::string_view text, std::string_view place, std::string_view remedy) {
+  try {
+    const Json document = Json::parse(text);
+    if (document.at("format") > T::kFormat)
+      throw NewerFormat("{} was written by a newer agent; use that one", place);
+    return document.get<T>();
+  } catch (const Json::exception& error) {
+    throw Error("{} is damaged: {}; {}", place, error.what(), remedy);
+  }
 }
 
 }  // namespace slurmboot

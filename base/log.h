@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "base/error.h"
+
 /// Messages for people, on standard error. Standard output is for what a command reports.
 namespace slurmboot::log {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <functional>
 
-#include "base/interrupt.h"
+#include "base/clock.h"
 
 namespace slurmboot {
 

@@ -9,7 +9,6 @@
 // Boost leaves vfork off; it spares copying the page tables for every command.
 #define BOOST_POSIX_HAS_VFORK 1
 #include <algorithm>
-#include <boost/filesystem/directory.hpp>
 #include <boost/process/args.hpp>
 #include <boost/process/child.hpp>
 #include <boost/process/error.hpp>
@@ -20,6 +19,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 
 namespace slurmboot {
 namespace {
@@ -28,8 +28,6 @@ namespace bp = boost::process;
 
 constexpr size_t kKeptOutput = 4 << 20;
 constexpr Seconds kGrace{3};
-/// Holds a command's own process id, which tells it from its descendants.
-constexpr std::string_view kOwnPid = "SLURMBOOT_PID";
 
 std::pair<UniqueFd, UniqueFd> make_pipe() {
   std::array<int, 2> ends{};
@@ -161,22 +159,6 @@ void leave_reader_if_held(const UniqueFd& pipe) {
          Tie::kFree);
 }
 
-/// The processes for which `select` accepts the start of /proc/PID/FILE.
-std::vector<pid_t> find_by(const char* file, size_t length,
-                           const std::function<bool(pid_t, std::string_view)>& select) {
-  std::vector<pid_t> found;
-  std::string text(length, '\0');
-  for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
-    const auto pid = parse_number<pid_t>(entry.path().filename().string());
-    if (!pid) continue;
-    // Either call fails if the process ends meanwhile, and then it is not running.
-    const UniqueFd fd(::open((entry.path() / file).c_str(), O_RDONLY | O_CLOEXEC));
-    const ssize_t size = ::read(fd.get(), text.data(), length);
-    if (size > 0 && select(*pid, {text.data(), static_cast<size_t>(size)})) found.push_back(*pid);
-  }
-  return found;
-}
-
 }  // namespace
 
 std::string ExitStatus::describe() const {
@@ -187,6 +169,11 @@ std::string ExitStatus::describe() const {
   Strings lines = split(output.substr(output.size() - std::min<size_t>(output.size(), 1000)), "\n");
   if (lines.size() > 4) lines.erase(lines.begin(), lines.end() - 4);
   return lines.empty() ? text : text + ": " + join(lines, "; ");
+}
+
+std::optional<ExitStatus> ending_of(const std::exception& error) {
+  const auto* failed = dynamic_cast<const CommandFailed*>(&error);
+  return failed != nullptr ? std::optional(failed->status) : std::nullopt;
 }
 
 ExitStatus run(const Command& command) {
@@ -242,22 +229,6 @@ std::optional<fs::path> find_program(const std::string& name, std::string_view p
     if (::access(candidate.c_str(), X_OK) == 0 && !fs::is_directory(candidate)) return candidate;
   }
   return std::nullopt;
-}
-
-std::vector<pid_t> find_commands(const std::string& variable,
-                                 const std::function<bool(const std::string&)>& select) {
-  return find_by("environ", 1 << 20, [&](pid_t pid, std::string_view text) {
-    const Strings entries = split(text, {"\0", 1});
-    return std::ranges::count(entries, fmt::format("{}={}", kOwnPid, pid)) > 0 &&
-           std::ranges::any_of(entries, [&](const std::string& entry) {
-             return entry.starts_with(variable + "=") && select(entry.substr(variable.size() + 1));
-           });
-  });
-}
-
-std::vector<pid_t> find_processes(std::string_view name) {
-  return find_by("comm", 32,
-                 [&](pid_t /*pid*/, std::string_view text) { return trim(text) == name; });
 }
 
 }  // namespace slurmboot

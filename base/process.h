@@ -4,8 +4,9 @@
 #include <map>
 #include <optional>
 
+#include "base/clock.h"
+#include "base/error.h"
 #include "base/file.h"
-#include "base/interrupt.h"
 #include "base/text.h"
 
 namespace slurmboot {
@@ -40,6 +41,18 @@ struct ExitStatus {
   std::string describe() const;
 };
 
+/// A program ran, and did not succeed.
+class CommandFailed : public Error {
+ public:
+  CommandFailed(const std::string& message, ExitStatus ended)
+      : Error("{}", message), status(std::move(ended)) {}
+
+  ExitStatus status;
+};
+
+/// Nothing unless `error` is a CommandFailed.
+std::optional<ExitStatus> ending_of(const std::exception& error);
+
 /// Runs the command in a session of its own. On timeout, and before throwing Interrupted, it ends
 /// the whole process group. A daemon that the command leaves behind keeps running, and may keep
 /// writing. Throws Error if the program cannot be started.
@@ -51,12 +64,7 @@ std::string run_checked(const Command& command);
 std::optional<fs::path> find_program(const std::string& name,
                                      std::string_view path = environment_value("PATH"));
 
-/// The living commands that `run` started, in any process, whose `variable` satisfies `select`.
-/// Not their descendants, though those have the same environment.
-std::vector<pid_t> find_commands(const std::string& variable,
-                                 const std::function<bool(const std::string&)>& select);
-
-/// The processes with this name that are running in our PID namespace.
-std::vector<pid_t> find_processes(std::string_view name);
+/// `run` gives a command its own process id in this variable, which tells it from its descendants.
+inline constexpr std::string_view kOwnPid = "SLURMBOOT_PID";
 
 }  // namespace slurmboot

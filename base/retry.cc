@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "base/interrupt.h"
 #include "base/log.h"
 
 namespace slurmboot {

@@ -2,13 +2,15 @@
 
 #include <functional>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "base/interrupt.h"
 
 namespace slurmboot {
 
 /// Hears what is being waited for.
 using Notify = std::function<void(const std::string&)>;
+
+inline void say_nothing(const std::string& /*message*/) {}
 
 struct RetryPolicy {
   Clock::time_point deadline;

@@ -15,10 +15,4 @@ inline std::string short_digest(std::string_view digest) {
   return std::string(digest.substr(0, 12));
 }
 
-std::string to_hex(std::string_view bytes);
-std::string to_base64(std::string_view bytes);
-
-/// From the kernel's generator; fit for keys.
-std::string random_bytes(size_t count);
-
 }  // namespace slurmboot

@@ -97,4 +97,14 @@ std::string environment_value(const char* name) {
   return value != nullptr ? value : "";
 }
 
+bool is_word(std::string_view text, std::string_view others) {
+  return !text.empty() && std::ranges::all_of(text, [&](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || others.find(c) != std::string::npos;
+  });
+}
+
+bool has_control_character(std::string_view text) {
+  return std::ranges::any_of(text, [](unsigned char c) { return std::iscntrl(c) != 0; });
+}
+
 }  // namespace slurmboot

@@ -52,4 +52,9 @@ std::optional<T> parse_number(std::string_view text, int base = 10) {
   return value;
 }
 
+/// Whether `text` is not empty and holds only letters, digits and the characters in `others`.
+bool is_word(std::string_view text, std::string_view others);
+
+bool has_control_character(std::string_view text);
+
 }  // namespace slurmboot

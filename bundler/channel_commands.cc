@@ -18,7 +18,7 @@ Json report_of(const Channel& version) {
 }  // namespace
 
 void show_history(const BundleOptions& options) {
-  Admin admin("roles/storage.objectViewer");
+  Admin admin(kStorageViewer);
   Json versions = Json::array();
   constexpr const char* kRow = "{:<21}{:<10}{:<14}{:<14}{:<14}{}\n";
   std::string text = fmt::format(kRow, "TIME (UTC)", "ACTION", "CURRENT", "STAGED", "KEY", "BY");
@@ -35,7 +35,7 @@ void show_history(const BundleOptions& options) {
 }
 
 void move_channel(const BundleOptions& options) {
-  Admin admin("roles/storage.objectUser");
+  Admin admin(kStorageUser);
   ChannelEditor editor(admin.store, ObjectName::parse(options.channel), keys_of(options));
   const bool promotes = options.command == BundleOptions::Command::kPromote;
   const Channel now = promotes ? editor.promote() : editor.roll_back(options.digest);

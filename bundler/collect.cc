@@ -8,7 +8,6 @@
 #include "base/parallel.h"
 #include "bundler/script_check.h"
 #include "manifest/audience.h"
-#include "manifest/parse_scope.h"
 #include "manifest/plain_text.h"
 #include "manifest/yaml_reader.h"
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/diff.h"
+#include "base/error.h"
 #include "base/json.h"
 #include "manifest/audience.h"
 #include "manifest/chunk_codec.h"
@@ -38,10 +39,7 @@ class Tree {
 
   const std::vector<Entry>& entries() const { return entries_; }
 
-  const Entry* find(const std::string& path) const {
-    const auto found = std::ranges::lower_bound(entries_, path, {}, &Entry::path);
-    return found != entries_.end() && found->path == path ? &*found : nullptr;
-  }
+  const Entry* find(const std::string& path) const { return find_entry(entries_, path); }
 
   std::string content(const Entry& entry) const {
     return read_contents(payload_, entries_, {static_cast<size_t>(&entry - entries_.data())},

@@ -2,7 +2,6 @@
 
 #include "cloud/endpoints.h"
 #include "cloud/metadata.h"
-#include "manifest/validate.h"
 
 namespace slurmboot {
 namespace {

@@ -19,7 +19,7 @@ class EventSource {
   double start() const { return start_; }
 
  private:
-  Admin admin_{"roles/storage.objectViewer"};
+  Admin admin_{kStorageViewer};
   std::string project_;
   std::string channel_;
   double start_;

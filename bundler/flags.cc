@@ -1,8 +1,8 @@
 #include "bundler/flags.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "manifest/audience.h"
-#include "manifest/parse_scope.h"
 #include "manifest/shell_words.h"
 
 namespace slurmboot {

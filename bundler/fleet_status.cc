@@ -1,6 +1,7 @@
 #include "bundler/fleet_status.h"
 
 #include "base/host_list.h"
+#include "base/interrupt.h"
 #include "base/log.h"
 #include "base/sha256.h"
 #include "bundler/event_source.h"

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/file.h"
 #include "base/sha256.h"
 #include "manifest/audience.h"
-#include "manifest/parse_scope.h"
 
 namespace slurmboot {
 namespace {

@@ -1,17 +1,15 @@
 #include "cloud/credentials.h"
 
-#include <openssl/evp.h>
-#include <openssl/pem.h>
-
 #include <ctime>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/log.h"
-#include "base/sha256.h"
 #include "cloud/endpoints.h"
 #include "cloud/metadata.h"
+#include "cloud/private_key.h"
 
 namespace slurmboot {
 namespace {
@@ -34,23 +32,6 @@ std::string base64_url(std::string_view bytes) {
   return replace_all(replace_all(replace_all(to_base64(bytes), "+", "-"), "/", "_"), "=", "");
 }
 
-std::string sign_rs256(const std::string& pem, std::string_view message, const fs::path& file) {
-  const std::unique_ptr<BIO, decltype(&BIO_free)> text(BIO_new_mem_buf(pem.c_str(), -1), BIO_free);
-  std::string no_passphrase;
-  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
-      PEM_read_bio_PrivateKey(text.get(), nullptr, nullptr, no_passphrase.data()), EVP_PKEY_free);
-  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(),
-                                                                        EVP_MD_CTX_free);
-  std::array<unsigned char, 1024> signature{};
-  size_t size = signature.size();
-  if (!key || EVP_DigestSignInit(context.get(), nullptr, EVP_sha256(), nullptr, key.get()) != 1 ||
-      EVP_DigestSign(context.get(), signature.data(), &size,
-                     reinterpret_cast<const unsigned char*>(message.data()), message.size()) != 1) {
-    throw InputError("{}: private_key is not an RSA key; download the key again", file.string());
-  }
-  return {signature.begin(), signature.begin() + size};
-}
-
 /// The form that the token endpoint exchanges for an access token.
 std::string grant_for(const Json& account, const fs::path& file) {
   const auto field = [&](const char* name) {
@@ -68,6 +49,9 @@ std::string grant_for(const Json& account, const fs::path& file) {
     throw InputError("{} holds credentials of type {}, which slurmboot cannot use; {}",
                      file.string(), field("type"), kPassToken);
   }
+  const PrivateKey key = load_private_key(field("private_key"), "RSA");
+  if (!key)
+    throw InputError("{}: private_key is not an RSA key; download the key again", file.string());
   const std::time_t now = std::time(nullptr);
   const Json claims = {{"iss", field("client_email")},
                        {"scope", "https://www.googleapis.com/auth/cloud-platform"},
@@ -78,7 +62,7 @@ std::string grant_for(const Json& account, const fs::path& file) {
       base64_url(R"({"alg":"RS256","typ":"JWT"})") + "." + base64_url(claims.dump());
   return fmt::format("grant_type={}&assertion={}.{}",
                      percent_encode("urn:ietf:params:oauth:grant-type:jwt-bearer"), jwt,
-                     base64_url(sign_rs256(field("private_key"), jwt, file)));
+                     base64_url(sign_with(key, jwt)));
 }
 
 }  // namespace

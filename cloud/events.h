@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "base/json.h"
 #include "cloud/google_api.h"
 
@@ -35,28 +33,6 @@ struct Event {
 
 void to_json(Json& out, const Event& event);
 void from_json(const Json& in, Event& event);
-
-/// Sends events in batches, from a thread of its own. Nothing that happens there reaches the
-/// caller. Thread-safe.
-class EventWriter {
- public:
-  /// `credentials` must live until the process ends: a send that hangs is left behind.
-  EventWriter(Credentials& credentials, const std::string& project, const std::string& zone,
-              const std::string& instance_id);
-  EventWriter(const EventWriter&) = delete;
-  EventWriter& operator=(const EventWriter&) = delete;
-  ~EventWriter() { close(); }
-
-  /// Masks secrets, and sets the time unless it is set.
-  void write(Event event);
-
-  /// Waits under a second for all to be sent, and warns if it was not. Later events are dropped.
-  void close();
-
- private:
-  struct Outbox;
-  std::shared_ptr<Outbox> outbox_;
-};
 
 /// The project's events since a time, oldest first. `conditions` are payload fields and the values
 /// that they may have. With `is_enough`, it reads from the newest until that says so of an event.

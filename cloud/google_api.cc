@@ -17,12 +17,8 @@ bool may_pass(const HttpReply& reply) {
 }
 
 std::string code_in(const HttpReply& reply) {
-  const Json document = Json::parse(reply.body, nullptr, false);
-  for (const char* place : {"/error/errors/0/reason", "/error/status"}) {
-    const Json::json_pointer pointer(place);
-    if (document.contains(pointer) && document[pointer].is_string()) return document[pointer];
-  }
-  return fmt::format("HTTP {}", reply.status);
+  const std::string code = reply.first_text({"/error/errors/0/reason", "/error/status"});
+  return code.empty() ? fmt::format("HTTP {}", reply.status) : code;
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/json.h"
 #include "base/log.h"
 
@@ -91,14 +92,17 @@ std::string HttpReply::header(const std::string& name) const {
 
 std::string HttpReply::describe() const {
   if (!failure.empty()) return failure;
+  const std::string message = first_text({"/error/message", "/error_description"});
+  return fmt::format("HTTP {}{}", status, message.empty() ? "" : " (" + message + ")");
+}
+
+std::string HttpReply::first_text(const Strings& pointers) const {
   const Json document = Json::parse(body, nullptr, false);
-  for (const char* place : {"/error/message", "/error_description"}) {
+  for (const std::string& place : pointers) {
     const Json::json_pointer pointer(place);
-    if (document.contains(pointer) && document[pointer].is_string()) {
-      return fmt::format("HTTP {} ({})", status, document[pointer].get<std::string>());
-    }
+    if (document.contains(pointer) && document[pointer].is_string()) return document[pointer];
   }
-  return fmt::format("HTTP {}", status);
+  return "";
 }
 
 void HttpReply::check(std::string_view action) const {

@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "base/interrupt.h"
+#include "base/clock.h"
 #include "base/text.h"
 
 namespace slurmboot {
@@ -36,6 +36,8 @@ struct HttpReply {
   /// Whether the same request may get a better answer later.
   bool is_transient() const;
   std::string header(const std::string& name) const;
+  /// Of a JSON body: the first text at one of these JSON pointers; empty if there is none.
+  std::string first_text(const Strings& pointers) const;
   /// The failure, or the status with the message of Google's error document.
   std::string describe() const;
   /// Unless `ok`, throws a TransientError or an Error: "cannot ACTION: cause".

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "base/bytes.h"
 #include "base/json.h"
 #include "base/log.h"
-#include "base/sha256.h"
 
 namespace slurmboot {
 namespace {
@@ -90,7 +90,7 @@ Json Instances::await(const std::string& place, Json operation) {
   wait.method = "POST";
   // The service answers after two minutes at most, but under load it may do so at once.
   wait.stall_limit = Seconds(150);
-  retry({Clock::now() + Seconds(3600), Seconds(5), [](const std::string&) {}}, [&] {
+  retry({Clock::now() + Seconds(3600), Seconds(5), say_nothing}, [&] {
     if (operation.value("status", "") != "DONE") operation = api_.call(wait);
     if (operation.value("status", "") != "DONE")
       throw TransientError("{} has not ended", operation.value("name", ""));

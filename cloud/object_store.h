@@ -7,6 +7,9 @@
 
 namespace slurmboot {
 
+inline constexpr const char* kStorageViewer = "roles/storage.objectViewer";
+inline constexpr const char* kStorageUser = "roles/storage.objectUser";
+
 struct ObjectName {
   std::string bucket;
   /// May be empty: the top of the bucket.

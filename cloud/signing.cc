@@ -1,11 +1,10 @@
 #include "cloud/signing.h"
 
 #include <openssl/evp.h>
-#include <openssl/pem.h>
 
-#include <algorithm>
 #include <boost/algorithm/hex.hpp>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/sha256.h"
 
@@ -49,14 +48,9 @@ bool is_valid(const std::string& key, std::string message, const std::string& si
 }  // namespace
 
 SigningKey::SigningKey(const fs::path& file) : public_key_(32, '\0') {
-  const std::string pem = fs::exists(file) ? read_file(file, 1 << 20) : "";
-  const std::unique_ptr<BIO, decltype(&BIO_free)> text(BIO_new_mem_buf(pem.c_str(), -1), BIO_free);
-  std::string no_passphrase;
-  key_.reset(PEM_read_bio_PrivateKey(text.get(), nullptr, nullptr, no_passphrase.data()),
-             EVP_PKEY_free);
+  key_ = load_private_key(fs::exists(file) ? read_file(file, 1 << 20) : "", "ED25519");
   size_t size = public_key_.size();
-  if (!key_ || EVP_PKEY_get_id(key_.get()) != EVP_PKEY_ED25519 ||
-      EVP_PKEY_get_raw_public_key(key_.get(), bytes_of(public_key_), &size) != 1) {
+  if (!key_ || EVP_PKEY_get_raw_public_key(key_.get(), bytes_of(public_key_), &size) != 1) {
     throw InputError(
         "{} is not an Ed25519 private key without a passphrase; make one with `openssl genpkey "
         "-algorithm ed25519 -out key.pem`",
@@ -65,27 +59,14 @@ SigningKey::SigningKey(const fs::path& file) : public_key_(32, '\0') {
   public_key_ = to_hex(public_key_);
 }
 
-std::string SigningKey::signature_of(const std::string& message) const {
-  const Context context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  std::string input = message;
-  std::string signature(64, '\0');
-  size_t size = signature.size();
-  if (EVP_DigestSignInit(context.get(), nullptr, nullptr, nullptr, key_.get()) != 1 ||
-      EVP_DigestSign(context.get(), bytes_of(signature), &size, bytes_of(input), input.size()) !=
-          1) {
-    throw Error("OpenSSL cannot sign with Ed25519");
-  }
-  return to_hex(signature);
-}
-
 void SigningKey::sign(Release& release) const {
   release.key = public_key_;
-  release.signature = signature_of(message_for(release));
+  release.signature = to_hex(sign_with(key_, message_for(release)));
 }
 
 KeyChange SigningKey::hand_over_to(const SigningKey& successor) const {
   KeyChange change{public_key_, successor.public_key_};
-  change.signature = signature_of(message_for(change));
+  change.signature = to_hex(sign_with(key_, message_for(change)));
   return change;
 }
 

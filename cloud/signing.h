@@ -1,11 +1,8 @@
 #pragma once
 
-#include <memory>
-
 #include "base/file.h"
 #include "cloud/channel.h"
-
-struct evp_pkey_st;
+#include "cloud/private_key.h"
 
 /// Ed25519 signatures of releases. Public keys are 64 hex digits.
 namespace slurmboot {
@@ -20,9 +17,7 @@ class SigningKey {
   KeyChange hand_over_to(const SigningKey& successor) const;
 
  private:
-  std::string signature_of(const std::string& message) const;
-
-  std::shared_ptr<evp_pkey_st> key_;
+  PrivateKey key_;
   std::string public_key_;
 };
 

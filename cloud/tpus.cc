@@ -71,7 +71,7 @@ bool Tpus::exists(const std::string& zone, const std::string& name) {
 
 Json Tpus::await(Json operation) {
   const ApiCall poll{"tpu", "/v2/" + operation.value("name", ""), kRole};
-  retry({Clock::now() + Seconds(3600), Seconds(10), [](const std::string&) {}}, [&] {
+  retry({Clock::now() + Seconds(3600), Seconds(10), say_nothing}, [&] {
     if (!operation.value("done", false)) operation = api_.call(poll);
     if (!operation.value("done", false)) throw TransientError("{} has not ended", poll.path);
   });

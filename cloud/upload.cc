@@ -5,8 +5,9 @@
 
 #include <future>
 
+#include "base/bytes.h"
+#include "base/interrupt.h"
 #include "base/json.h"
-#include "base/sha256.h"
 #include "cloud/endpoints.h"
 
 namespace slurmboot {

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <map>
+#include <string>
 #include <vector>
-
-#include "base/text.h"
 
 namespace slurmboot {
 

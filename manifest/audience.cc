@@ -1,6 +1,10 @@
 #include "manifest/audience.h"
 
+#include <arpa/inet.h>
+
 #include <algorithm>
+#include <bit>
+#include <set>
 
 #include "base/file.h"
 
@@ -18,6 +22,16 @@ std::vector<const Scope*> scopes_for(const Cluster& cluster, const Audience& aud
 }
 
 }  // namespace
+
+std::set<std::string> exported_directories(const Cluster& cluster) {
+  std::set<std::string> directories;
+  for (const Audience& audience : audiences_of(cluster)) {
+    for (const Mount& mount : mounts_for(cluster, audience)) {
+      if (mount.on_controller()) directories.insert(mount.remote_mount);
+    }
+  }
+  return directories;
+}
 
 std::string Audience::label() const {
   if (!group.empty()) return (role == Role::kLogin ? "login:" : "nodeset:") + group;
@@ -89,6 +103,13 @@ std::vector<Mount> mounts_for(const Cluster& cluster, const Audience& audience) 
     if (!is_state || audience.role == Role::kController) mounts.push_back(std::move(mount));
   }
   return mounts;
+}
+
+std::optional<Mount> state_share(const Cluster& cluster) {
+  for (const Mount& mount : mounts_for(cluster, {Role::kController})) {
+    if (mount.local_mount == kSlurmStateDirectory && !mount.on_controller()) return mount;
+  }
+  return std::nullopt;
 }
 
 }  // namespace slurmboot

@@ -35,4 +35,10 @@ void for_each_runner(AnyCluster& cluster, const Visitor& visit) {
   }
 }
 
+/// The share that holds Slurm's state, if it is on one.
+std::optional<Mount> state_share(const Cluster& cluster);
+
+/// What any node mounts from $controller.
+std::set<std::string> exported_directories(const Cluster& cluster);
+
 }  // namespace slurmboot

@@ -1,9 +1,9 @@
 #include "manifest/built_in.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/json.h"
 #include "manifest/parse_scope.h"
-#include "manifest/validate.h"
 
 namespace slurmboot {
 namespace {

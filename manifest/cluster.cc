@@ -42,6 +42,14 @@ int Tpu::hosts_per_slice() const {
   return 0;
 }
 
+Strings Nodeset::all_zones(const std::string& otherwise) const {
+  std::set<std::string> others(zones.begin(), zones.end());
+  others.erase(zone);
+  Strings all(others.begin(), others.end());
+  if (!zone.empty() || all.empty()) all.insert(all.begin(), zone.empty() ? otherwise : zone);
+  return all;
+}
+
 Strings Partition::nodesets() const {
   Strings names = partition_nodeset;
   names.insert(names.end(), partition_nodeset_dyn.begin(), partition_nodeset_dyn.end());
@@ -55,6 +63,8 @@ const Nodeset* Cluster::find_nodeset(std::string_view wanted) const {
   const auto found = std::ranges::lower_bound(nodesets, wanted, {}, &Nodeset::name);
   return found == nodesets.end() || found->name != wanted ? nullptr : &*found;
 }
+
+bool Cluster::may_create_vms() const { return controller && !has_own_programs(*controller); }
 
 bool Cluster::has_elastic_nodes() const { return std::ranges::any_of(nodesets, &Nodeset::elastic); }
 
@@ -87,6 +97,10 @@ Strings Cluster::nodeset_names() const {
   Strings names;
   for (const Nodeset& nodeset : nodesets) names.push_back(nodeset.name);
   return names;
+}
+
+bool has_own_programs(const Controller& controller) {
+  return find_setting(controller.slurm_conf, "ResumeProgram").has_value();
 }
 
 }  // namespace slurmboot

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <functional>
 #include <map>
 #include <optional>
 
@@ -10,6 +9,7 @@
 
 /// What a cluster file says, as plain values. docs/cluster-file.md gives the meaning of each field.
 /// An `origin` is known only where the file was read; it is not part of a bundle.
+
 namespace slurmboot {
 
 enum class RunnerType { kShell, kAnsible, kData };
@@ -158,6 +158,11 @@ struct Nodeset {
   Origin origin;
 
   int node_count() const { return node_count_static + node_count_dynamic_max; }
+  bool fills_slices_of(int hosts) const {
+    return node_count_static % hosts == 0 && node_count_dynamic_max % hosts == 0;
+  }
+  /// `zone`, and then the other `zones`; if it has neither, `otherwise`.
+  Strings all_zones(const std::string& otherwise) const;
 };
 
 struct Partition {
@@ -251,6 +256,8 @@ struct Cluster {
   const Nodeset* find_nodeset(std::string_view wanted) const;
   Strings nodeset_names() const;
   bool has_elastic_nodes() const;
+  /// False without a controller, or with a ResumeProgram of its own.
+  bool may_create_vms() const;
 
   struct Member {
     const Nodeset* nodeset;
@@ -262,5 +269,8 @@ struct Cluster {
   /// How long Slurm waits for one of the nodeset's nodes to boot.
   int resume_limit(const Nodeset& nodeset) const;
 };
+
+/// Whether the cluster names a ResumeProgram of its own.
+bool has_own_programs(const Controller& controller);
 
 }  // namespace slurmboot

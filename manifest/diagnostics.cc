@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/error.h"
+
 namespace slurmboot {
 namespace {
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+
 namespace slurmboot {
 
 using Kind = YamlNode::Kind;

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/sha256.h"
-#include "manifest/audience.h"
 #include "manifest/validate.h"
 
 namespace slurmboot {

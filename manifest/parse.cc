@@ -1,5 +1,6 @@
 #include "manifest/parse.h"
 
+#include "base/file.h"
 #include "manifest/built_in.h"
 #include "manifest/parse_nodeset.h"
 #include "manifest/parse_scope.h"
@@ -147,9 +148,7 @@ Cluster parse_cluster(const Yaml& root, const std::string& file, Diagnostics& di
   if (top.get("controller") || top.has("controller")) cluster.controller = parse_controller(top);
   for (const Yaml& item : top.list("nodesets")) {
     Fields fields = top.nested(item, "a nodeset");
-    cluster.nodesets.push_back(parse_nodeset(
-        fields,
-        cluster.controller && !find_setting(cluster.controller->slurm_conf, "ResumeProgram")));
+    cluster.nodesets.push_back(parse_nodeset(fields, cluster.may_create_vms()));
   }
   cluster.sort_nodesets();
   for (const Yaml& item : top.list("partitions")) {

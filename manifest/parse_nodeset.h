@@ -5,8 +5,7 @@
 
 namespace slurmboot {
 
-/// `may_create` is false where nothing of ours could create VMs: a cluster with no controller, or
-/// with a ResumeProgram of its own.
+/// `may_create` is the cluster's `may_create_vms`.
 Nodeset parse_nodeset(Fields& fields, bool may_create);
 
 }  // namespace slurmboot

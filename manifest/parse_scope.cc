@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "manifest/built_in.h"
 #include "manifest/shell_words.h"
 
@@ -163,12 +164,6 @@ std::optional<int> read_mode(Fields& fields, const std::string& key) {
 std::string beside(const Origin& origin, const std::string& path) {
   if (path.empty() || path.starts_with('/') || path.starts_with("gs://")) return path;
   return (fs::path(origin.file).parent_path() / path).string();
-}
-
-std::string tidy_path(const std::string& path) {
-  Strings parts = split(path, "/");
-  std::erase(parts, ".");
-  return (path.starts_with('/') ? "/" : "") + join(parts, "/");
 }
 
 }  // namespace slurmboot

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/file.h"
 #include "manifest/cluster.h"
 #include "manifest/fields.h"
 
@@ -21,8 +20,5 @@ Scope parse_scope(Fields& parent, const std::string& owner);
 
 /// A path as written in the file that `origin` is in: relative to that file.
 std::string beside(const Origin& origin, const std::string& path);
-
-/// Without repeated or trailing slashes, or `.` parts.
-std::string tidy_path(const std::string& path);
 
 }  // namespace slurmboot

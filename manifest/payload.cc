@@ -93,4 +93,9 @@ std::vector<Entry> read_listing(const std::function<std::string()>& more, size_t
   return entries;
 }
 
+const Entry* find_entry(const std::vector<Entry>& entries, std::string_view path) {
+  const auto found = std::ranges::lower_bound(entries, path, {}, &Entry::path);
+  return found != entries.end() && found->path == path ? &*found : nullptr;
+}
+
 }  // namespace slurmboot

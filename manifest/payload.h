@@ -72,4 +72,7 @@ std::string write_listing(const std::vector<Entry>& entries);
 /// about how many entries to expect.
 std::vector<Entry> read_listing(const std::function<std::string()>& more, size_t count);
 
+/// Null if the listing has no such path.
+const Entry* find_entry(const std::vector<Entry>& entries, std::string_view path);
+
 }  // namespace slurmboot

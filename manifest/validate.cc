@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "manifest/audience.h"
 
@@ -116,23 +117,26 @@ void validate_mounts(const std::vector<Mount>& mounts, const Cluster& cluster,
 /// What shows only when one node's runners and mounts are taken together.
 void validate_audience(const Cluster& cluster, const Audience& audience, Diagnostics& diagnostics) {
   std::set<std::string_view> names;
+  // Few runners need them, and finding them takes a pass over all partitions.
+  std::optional<std::vector<Mount>> mounts;
   for (const Runner* runner : runners_for(cluster, audience)) {
     if (!names.insert(runner->name).second) {
       diagnostics.error(runner->origin.at("name"),
                         "two runners of one node are named " + runner->name, "rename one");
     }
+    if (runner->secrets.empty() && runner->phase != Phase::kBeforeMounts) continue;
+    if (!mounts) mounts = mounts_for(cluster, audience);
     for (const SecretUse& use : runner->secrets) {
       const auto holds_it = [&](const Mount& mount) {
         return is_within(use.file, mount.local_mount);
       };
-      if (use.file.empty() || std::ranges::none_of(mounts_for(cluster, audience), holds_it))
-        continue;
+      if (use.file.empty() || std::ranges::none_of(*mounts, holds_it)) continue;
       diagnostics.error(runner->origin.at("secrets"),
                         "this secret's file would lie on a share, where other machines can read it",
                         "put it below /run or /etc");
     }
     if (runner->phase != Phase::kBeforeMounts) continue;
-    for (const Mount& mount : mounts_for(cluster, audience)) {
+    for (const Mount& mount : *mounts) {
       const bool local = mount.on_controller() && audience.role == Role::kController;
       if (local || !is_within(runner->destination, mount.local_mount)) continue;
       diagnostics.error(runner->origin.at("destination"),
@@ -162,19 +166,9 @@ void warn_of_long_timeouts(const Cluster& cluster, const Partition& partition,
 
 }  // namespace
 
-bool is_word(std::string_view text, std::string_view others) {
-  return !text.empty() && std::ranges::all_of(text, [&](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || others.find(c) != std::string::npos;
-  });
-}
-
 bool is_secret_name(std::string_view text) {
   return matches(text,
                  "(projects/[a-z0-9.:-]+/secrets/)?[A-Za-z0-9_-]+(/versions/[A-Za-z0-9_-]+)?");
-}
-
-bool has_control_character(std::string_view text) {
-  return std::ranges::any_of(text, [](unsigned char c) { return std::iscntrl(c) != 0; });
 }
 
 void validate(const Cluster& cluster, Diagnostics& diagnostics) {

@@ -14,11 +14,6 @@ void validate_slurm(const Cluster& cluster, Diagnostics& diagnostics);
 /// The part of `validate_slurm` that is about creating a nodeset's VMs.
 void validate_creation(const Cluster& cluster, const Nodeset& nodeset, Diagnostics& diagnostics);
 
-/// Whether `text` is not empty and holds only letters, digits and the characters in `others`.
-bool is_word(std::string_view text, std::string_view others);
-
 bool is_secret_name(std::string_view text);
-
-bool has_control_character(std::string_view text);
 
 }  // namespace slurmboot

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "manifest/validate.h"
 
 namespace slurmboot {
@@ -47,8 +48,8 @@ void validate_creation(const Cluster& cluster, const Nodeset& nodeset, Diagnosti
     }
     return;
   }
-  if (!cluster.controller || find_setting(cluster.controller->slurm_conf, "ResumeProgram") ||
-      !nodeset.feature.empty() || (!nodeset.tpu && nodeset.instance_template.empty())) {
+  if (!cluster.may_create_vms() || !nodeset.feature.empty() ||
+      (!nodeset.tpu && nodeset.instance_template.empty())) {
     return refuse("elastic",
                   "to create VMs takes an instance_template or a tpu, no feature, and a controller "
                   "without a ResumeProgram",
@@ -58,8 +59,7 @@ void validate_creation(const Cluster& cluster, const Nodeset& nodeset, Diagnosti
     diagnostics.error(cluster.origin.at("name"), "the name of a VM must start with a letter",
                       "rename the cluster");
   }
-  const std::string first =
-      nodeset.zone.empty() && !nodeset.zones.empty() ? nodeset.zones[0] : nodeset.zone;
+  const std::string first = nodeset.all_zones("").front();
   const std::string region = first.substr(0, first.rfind('-') + 1);
   for (const std::string& zone : nodeset.zones) {
     if (is_word(zone, "-") && zone.substr(0, zone.rfind('-') + 1) == region) continue;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "manifest/audience.h"
 #include "manifest/validate.h"
 
@@ -61,11 +62,8 @@ void validate_controller(const Cluster& cluster, const Controller& controller,
              "write {name: hpc-controller, address: 10.0.0.2}");
     }
   }
-  const std::vector<Mount> mounts = mounts_for(cluster, {Role::kController});
-  const bool shared_state = std::ranges::any_of(mounts, [](const Mount& mount) {
-    return mount.local_mount == kSlurmStateDirectory && !mount.on_controller();
-  });
-  for (const Mount& mount : mounts) {
+  const bool shared_state = state_share(cluster).has_value();
+  for (const Mount& mount : mounts_for(cluster, {Role::kController})) {
     if (mount.local_mount != kSlurmStateDirectory) continue;
     if (mount.optional || !mount.fs_type.starts_with("nfs")) {
       diagnostics.error(mount.origin, "Slurm's state share must be NFS, and cannot be optional",
@@ -160,8 +158,7 @@ void validate_shape(const Nodeset& nodeset, Diagnostics& diagnostics) {
   if (hosts == 0 && !(nodeset.elastic && is_word(nodeset.tpu->node_type, "-"))) {
     refuse("tpu", "the number of VMs in a slice of this node_type is not known",
            "write node_type like v3-8, or add hosts: N");
-  } else if (hosts > 0 && (nodeset.node_count_static % hosts != 0 ||
-                           nodeset.node_count_dynamic_max % hosts != 0)) {
+  } else if (hosts > 0 && !nodeset.fills_slices_of(hosts)) {
     diagnostics.error(nodeset.origin.at("tpu"),
                       fmt::format("a {} slice is {} nodes", nodeset.tpu->node_type, hosts),
                       fmt::format("make the node counts multiples of {}", hosts));

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "base/error.h"
 #include "manifest/plain_text.h"
 
 namespace slurmboot {

@@ -25,9 +25,7 @@ Placement::Placement(const Runner& runner, const fs::path& work_directory, Chunk
 
 const Entry* Placement::entry_at(const std::string& path) const {
   if (!is_within(path, root_.native())) return nullptr;
-  const std::string below = path.substr(std::min(path.size(), root_.size() + 1));
-  const auto found = std::ranges::lower_bound(entries_, below, {}, &Entry::path);
-  return found != entries_.end() && found->path == below ? &*found : nullptr;
+  return find_entry(entries_, path.substr(std::min(path.size(), root_.size() + 1)));
 }
 
 Permissions Placement::named_permissions() const {

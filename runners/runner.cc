@@ -1,5 +1,6 @@
 #include "runners/runner.h"
 
+#include "base/interrupt.h"
 #include "runners/ansible.h"
 #include "runners/directory.h"
 #include "runners/shell.h"
@@ -32,7 +33,8 @@ void attempt(const Runner& runner, const fs::path& program, const RunnerSetting&
   command.timeout = Seconds(runner.time_limit());
   command.argv = invocation(runner, program, command, setting);
   command.argv.insert(command.argv.end(), runner.args.begin(), runner.args.end());
-  if (const ExitStatus status = run(command); !status.ok()) throw Error("{}", status.describe());
+  if (const ExitStatus status = run(command); !status.ok())
+    throw CommandFailed(status.describe(), status);
 }
 
 }  // namespace
@@ -47,7 +49,12 @@ void execute_runner(const Runner& runner, const fs::path& root, const RunnerSett
       throw;
     } catch (const Error& error) {
       if (runner.retries == 0) throw;
-      if (tried > runner.retries) throw Error("{} on the last of {} attempts", error.what(), tried);
+      if (tried > runner.retries) {
+        const std::string message =
+            fmt::format("{} on the last of {} attempts", error.what(), tried);
+        if (const auto ending = ending_of(error)) throw CommandFailed(message, *ending);
+        throw Error("{}", message);
+      }
       setting.notify(fmt::format("attempt {} of {} {}", tried, runner.retries + 1L, error.what()));
     }
     pause_for(std::min<Milliseconds>(Milliseconds(500L << std::min(tried, 8)), Seconds(30)));

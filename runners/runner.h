@@ -14,7 +14,7 @@ struct RunnerSetting {
 };
 
 /// Runs a script or playbook whose files are at `root`, with its time limit and retries.
-/// Throws Error with the cause of the last failure.
+/// Throws Error with the cause of the last failure: CommandFailed if the program itself failed.
 void execute_runner(const Runner& runner, const fs::path& root, const RunnerSetting& setting);
 
 }  // namespace slurmboot

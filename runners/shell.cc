@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/error.h"
+#include "base/process.h"
 
 namespace slurmboot {
 

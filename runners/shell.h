@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/process.h"
-
+#include "base/file.h"
+#include "base/text.h"
 namespace slurmboot {
 
 /// The words that run `script` as its #! line says, or with bash if it has none. The interpreter is

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "manifest/parse.h"
-#include "manifest/validate.h"
 
 namespace slurmboot {
 

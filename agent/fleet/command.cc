@@ -11,7 +11,6 @@
 #include "base/log.h"
 #include "base/program.h"
 #include "cloud/endpoints.h"
-#include "manifest/validate.h"
 
 namespace slurmboot {
 namespace {

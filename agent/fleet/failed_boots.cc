@@ -1,6 +1,7 @@
 #include "agent/fleet/failed_boots.h"
 
 #include "base/log.h"
+#include "base/sha256.h"
 
 namespace slurmboot {
 namespace {
@@ -13,7 +14,7 @@ std::optional<Reason> failure_of(Fleet& fleet, const SlurmNode& node) {
   if (!has_timed_out(node)) return std::nullopt;
   const std::string& bundle = fleet.current_bundle();
   return Reason{"ResumeTimeout: no word from the node",
-                bundle.empty() ? fleet.file.manifest.digest.substr(0, 12) : bundle};
+                bundle.empty() ? short_digest(fleet.file.manifest.digest) : bundle};
 }
 
 }  // namespace

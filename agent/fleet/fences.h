@@ -3,7 +3,6 @@
 #include <set>
 
 #include "agent/slurm/control.h"
-#include "base/interrupt.h"
 
 namespace slurmboot {
 

@@ -31,19 +31,11 @@ Strings Fleet::slice_of(const Cluster::Member& member) const {
   return nodes;
 }
 
-Strings Fleet::zones_of(const Nodeset& nodeset) const {
-  std::set<std::string> zones(nodeset.zones.begin(), nodeset.zones.end());
-  if (!nodeset.zone.empty() || zones.empty())
-    zones.insert(nodeset.zone.empty() ? file.zone : nodeset.zone);
-  return {zones.begin(), zones.end()};
-}
-
 const std::string& Fleet::current_bundle() {
   if (current_bundle_) return *current_bundle_;
   try {
-    ObjectStore store(
-        credentials,
-        {.patience = Seconds(5), .role = "roles/storage.objectViewer", .waits_for_objects = false});
+    ObjectStore store(credentials,
+                      {.patience = Seconds(5), .role = kStorageViewer, .waits_for_objects = false});
     const BundleSource source(file.source);
     return current_bundle_.emplace(short_digest(
         source.is_channel() ? source.read_channel(store).current.bundle : file.manifest.digest));

@@ -3,7 +3,7 @@
 #include "agent/fleet/fleet_file.h"
 #include "agent/fleet/memory.h"
 #include "agent/slurm/reason.h"
-#include "cloud/events.h"
+#include "cloud/event_writer.h"
 #include "cloud/instances.h"
 #include "cloud/tpus.h"
 
@@ -38,7 +38,7 @@ class Fleet {
   Strings slice_of(const Cluster::Member& member) const;
 
   /// The nodeset's own, or else this controller's.
-  Strings zones_of(const Nodeset& nodeset) const;
+  Strings zones_of(const Nodeset& nodeset) const { return nodeset.all_zones(file.zone); }
 
   /// The start of the digest that new VMs would boot; empty if the channel cannot be read.
   const std::string& current_bundle();

@@ -21,20 +21,9 @@ FleetFile FleetFile::read() {
         "there is no {}; run this on the controller of a cluster with elastic nodesets",
         kFleetFile);
   }
-  try {
-    const Json document = Json::parse(*text);
-    if (document.at("format") > kFormat)
-      throw Error("{} was written by a newer agent; use that one", kFleetFile);
-    return document.get<FleetFile>();
-  } catch (const Json::exception& error) {
-    throw Error("{} is damaged: {}; run `agent` to write it again", kFleetFile, error.what());
-  }
+  return from_stored<FleetFile>(*text, kFleetFile, "run `agent` to write it again");
 }
 
-std::string FleetFile::text() const {
-  Json document = *this;
-  document["format"] = kFormat;
-  return to_text(document, 2) + "\n";
-}
+std::string FleetFile::text() const { return to_stored(*this); }
 
 }  // namespace slurmboot

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/slurm/shape.h"
+#include "agent/slurm/machines.h"
 #include "base/process.h"
 
 namespace slurmboot {

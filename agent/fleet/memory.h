@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/file.h"
-#include "base/text.h"
 
 namespace slurmboot {
 

@@ -5,9 +5,9 @@
 #include "agent/fleet/mark.h"
 #include "agent/slurm/reason.h"
 #include "agent/successor.h"
+#include "base/interrupt.h"
 #include "base/log.h"
 #include "base/retry.h"
-#include "base/sha256.h"
 
 namespace slurmboot {
 namespace {
@@ -60,7 +60,7 @@ std::string NodeRollout::run() {
     stop = error.what();
   }
   // A node that is still updating keeps its fence.
-  retry({Clock::now() + Seconds(30), Seconds(1), [](const std::string&) {}}, [&] {
+  retry({Clock::now() + Seconds(30), Seconds(1), say_nothing}, [&] {
     lower_fences(true);
     if (fences_.nodes().size() > count(State::kUpdating))
       throw TransientError("cannot delete the reservations named {}-*", kRolloutName);

@@ -1,5 +1,6 @@
 #include "agent/fleet/requests.h"
 
+#include "agent/slurm/shape.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "cloud/bundle_source.h"

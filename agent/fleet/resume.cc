@@ -3,8 +3,6 @@
 #include "agent/fleet/inventory.h"
 #include "agent/fleet/mark.h"
 #include "agent/fleet/requests.h"
-#include "base/host_list.h"
-#include "base/json.h"
 #include "base/parallel.h"
 
 namespace slurmboot {

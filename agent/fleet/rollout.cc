@@ -4,7 +4,6 @@
 #include "agent/fleet/fleet_file.h"
 #include "agent/fleet/mark.h"
 #include "agent/fleet/node_rollout.h"
-#include "agent/slurm/config.h"
 #include "agent/slurm/handout.h"
 #include "agent/state.h"
 #include "agent/status.h"
@@ -31,13 +30,7 @@ Json services_of(const Cluster& cluster) {
   for (Json& hook : services["controller"]["hooks"]) hook = hook["kind"];
   for (Json& nodeset : services["nodesets"]) nodeset.erase("scope");
   for (Json& partition : services["partitions"]) partition.erase("network_storage");
-  std::set<std::string> exports;
-  for (const Audience& audience : audiences_of(cluster)) {
-    for (const Mount& mount : mounts_for(cluster, audience)) {
-      if (mount.on_controller()) exports.insert(mount.remote_mount);
-    }
-  }
-  services["exports"] = exports;
+  services["exports"] = exported_directories(cluster);
   return services;
 }
 
@@ -46,7 +39,7 @@ class Rollout {
   Rollout(const AgentOptions& options, Credentials& credentials, const std::string& source)
       : options_(options),
         source_(source),
-        store_(credentials, {.role = "roles/storage.objectViewer", .waits_for_objects = false}),
+        store_(credentials, {.role = kStorageViewer, .waits_for_objects = false}),
         paths_{read_node_journal().value("meta", "slurm-owner")} {
     if (paths_.key.empty() || !fs::exists(handout_directory()) || !source_.is_channel()) {
       throw InputError("a rollout runs on a controller whose bundle comes from a channel");

@@ -3,7 +3,6 @@
 #include "agent/fleet/failed_boots.h"
 #include "agent/slurm/power.h"
 #include "base/file_lock.h"
-#include "base/json.h"
 #include "base/log.h"
 #include "base/parallel.h"
 
@@ -189,6 +188,7 @@ class Sync {
 
 void sync(Fleet& fleet, Sync::Patience patience) {
   const FileLock one_at_a_time(fleet_directory() / "sync.lock");
+  // The sync that held the lock may have changed it.
   fleet.memory = FleetMemory::update([](FleetMemory&) {});
   Sync(fleet, patience).run();
 }

@@ -1,15 +1,16 @@
 #include "agent/slurm/accounting.h"
 
+#include "agent/daemon.h"
 #include "agent/slurm/auth.h"
-#include "agent/slurm/daemon.h"
+#include "agent/slurm/config.h"
+#include "agent/slurm/settings.h"
 #include "agent/step_log.h"
 #include "agent/systemd.h"
 #include "base/accounts.h"
+#include "base/bytes.h"
 #include "base/json.h"
 #include "base/log.h"
-#include "base/sha256.h"
 #include "cloud/secrets.h"
-#include "manifest/validate.h"
 
 namespace slurmboot {
 namespace {
@@ -118,42 +119,30 @@ std::string slurmdbd_conf(const Controller& controller, const std::string& clust
                           const Installation& installation,
                           const std::optional<Database>& database) {
   const std::vector<ControllerHost> hosts = controller_hosts(controller, cluster);
-  Strings lines{
-      "# Written by slurmboot, which undoes edits.",
-      controller.enable_slurm_auth ? "AuthType=auth/slurm" : "AuthType=auth/munge",
-      "DbdHost=" + hosts.front().name,
-      "DbdAddr=" + address_of(hosts.front()),
-      assignment("DbdPort",
-                 find_setting(controller.slurm_conf, "AccountingStoragePort").value_or(kDbdPort)),
-      "SlurmUser=slurm",
-      "PidFile=/run/slurmdbd/slurmdbd.pid",
-      fmt::format("LogFile={}/slurmdbd.log", kSlurmLogDirectory),
-      "StorageType=accounting_storage/mysql"};
+  Settings settings{
+      {"AuthType", controller.enable_slurm_auth ? "auth/slurm" : "auth/munge"},
+      {"DbdHost", hosts.front().name},
+      {"DbdAddr", address_of(hosts.front())},
+      {"DbdPort", find_setting(controller.slurm_conf, "AccountingStoragePort").value_or(kDbdPort)},
+      {"SlurmUser", "slurm"},
+      {"PidFile", "/run/slurmdbd/slurmdbd.pid"},
+      {"LogFile", fmt::format("{}/slurmdbd.log", kSlurmLogDirectory)},
+      {"StorageType", "accounting_storage/mysql"}};
   if (hosts.size() > 1) {
+    settings["DbdBackupHost"] = hosts.back().name;
     // The backup notices a dead primary only by TCP keepalive, which by default takes two minutes.
-    lines.insert(
-        lines.end(),
-        {"DbdBackupHost=" + hosts.back().name,
-         "CommunicationParameters=keepalivetime=10,keepaliveinterval=5,keepaliveprobes=3"});
+    settings["CommunicationParameters"] = "keepalivetime=10,keepaliveinterval=5,keepaliveprobes=3";
   }
-  if (installation.has_jwt) {
-    lines.insert(lines.end(),
-                 {"AuthAltTypes=auth/jwt", "AuthAltParameters=jwt_key=" + jwt_key_path().string()});
-  }
+  if (installation.has_jwt) settings.merge(jwt_settings());
   if (database) {
-    lines.insert(
-        lines.end(),
-        {assignment("StorageHost", database->host), assignment("StoragePort", database->port),
-         assignment("StorageUser", database->user), assignment("StoragePass", database->password),
-         assignment("StorageLoc", database->name)});
+    settings.insert({{"StorageHost", database->host},
+                     {"StoragePort", database->port},
+                     {"StorageUser", database->user},
+                     {"StoragePass", database->password},
+                     {"StorageLoc", database->name}});
   }
-  for (const auto& [name, value] : controller.slurmdbd_conf) {
-    const std::string start = lower_case(name) + "=";
-    std::erase_if(lines,
-                  [&](const std::string& line) { return lower_case(line).starts_with(start); });
-    if (value && !value->empty()) lines.push_back(assignment(name, *value));
-  }
-  return join(lines, "\n") + "\n";
+  return "# Written by slurmboot, which undoes edits.\n" +
+         assignments(overridden(settings, controller.slurmdbd_conf), "", "\n");
 }
 
 void add_accounting_steps(Slurm& slurm, Plan& plan) {

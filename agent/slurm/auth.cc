@@ -1,12 +1,11 @@
 #include "agent/slurm/auth.h"
 
-#include <fcntl.h>
-
-#include "agent/slurm/daemon.h"
+#include "agent/daemon.h"
 #include "agent/slurm/handout.h"
 #include "agent/slurm/state_directory.h"
 #include "agent/step_log.h"
 #include "base/accounts.h"
+#include "base/bytes.h"
 #include "base/sha256.h"
 
 namespace slurmboot {
@@ -109,22 +108,6 @@ Effect install_key(Slurm& slurm, Seconds patience, StepLog& log) {
 }
 
 }  // namespace
-
-std::string create_once(const fs::path& path, const std::string& content,
-                        const Permissions& permissions) {
-  if (auto present = read_file_if_present(path)) return *present;
-  // link fails if the name exists, and is atomic on NFS too.
-  const fs::path candidate = path.string() + "." + to_hex(random_bytes(8));
-  replace_file(candidate, content, permissions);
-  const int cause = ::link(candidate.c_str(), path.c_str()) == 0 ? 0 : errno;
-  fs::remove(candidate);
-  if (cause != 0 && cause != EEXIST) {
-    errno = cause;
-    throw_errno("create", path.string());
-  }
-  sync_file(open_file(path.parent_path(), O_RDONLY), path);
-  return read_file(path);
-}
 
 Machines handed_machines(const Context& context) {
   return Machines::parse(context.journal.value("slurm", "machines"));

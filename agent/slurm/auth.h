@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/slurm/machines.h"
 #include "agent/slurm/slurm.h"
 
 namespace slurmboot {
@@ -14,11 +15,6 @@ Step munge_step(Slurm& slurm);
 
 /// Changes with the key. For the inputs of daemons that read it themselves; empty under munge.
 std::string slurm_key_mark(const Slurm& slurm);
-
-/// The secret in `path`, which is first created if there is none. Of several nodes that try at
-/// once, on a share, all get the same.
-std::string create_once(const fs::path& path, const std::string& content,
-                        const Permissions& permissions);
 
 /// What the key step last copied from the handout.
 Machines handed_machines(const Context& context);

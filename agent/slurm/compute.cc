@@ -1,11 +1,10 @@
 #include "agent/slurm/compute.h"
 
-#include <algorithm>
-#include <boost/filesystem/directory.hpp>
-
+#include "agent/daemon.h"
 #include "agent/slurm/auth.h"
-#include "agent/slurm/daemon.h"
+#include "agent/slurm/config.h"
 #include "agent/slurm/node_health.h"
+#include "agent/slurm/settings.h"
 #include "agent/slurm/state_directory.h"
 #include "agent/step_log.h"
 #include "agent/systemd.h"
@@ -15,26 +14,6 @@ namespace {
 
 /// Long enough for a backup controller to take over, with Slurm's default timeouts.
 constexpr Seconds kTakeover{300};
-
-constexpr const char* kDispatcher = R"(#!/bin/sh
-# Written by slurmboot: runs this hook's scripts in the order of their names, until one fails.
-for script in "$0".d/*; do
-  [ ! -x "$script" ] || "$script" || exit
-done
-)";
-
-std::vector<fs::path> dropped_hooks(const SystemFiles& wanted) {
-  std::vector<fs::path> dropped;
-  for (const char* kind : kHookKinds) {
-    const fs::path directory = hook_path(kind).string() + ".d";
-    if (!fs::exists(directory)) continue;
-    for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
-      if (std::ranges::count(wanted, entry.path(), &SystemFile::path) == 0)
-        dropped.push_back(entry.path());
-    }
-  }
-  return dropped;
-}
 
 /// A later EnvironmentFile wins over the package's own, which Environment would not.
 SystemFiles option_files(const std::string& unit, const std::string& variable,
@@ -91,29 +70,6 @@ void retire_local_config(Slurm& slurm, StepLog& log) {
   if (!fs::exists(path)) return;
   log.say(fmt::format("moving {0} to {0}.before-slurmboot", path.string()));
   fs::rename(path, path.string() + ".before-slurmboot");
-}
-
-SystemFiles hook_files(const Controller& controller) {
-  SystemFiles files;
-  for (const char* kind : kHookKinds) files.push_back({hook_path(kind), kDispatcher, {0755}});
-  for (const Hook& hook : controller.hooks) {
-    files.push_back(
-        {fs::path(hook_path(hook.kind).string() + ".d") / hook.filename, hook.content, {0755}});
-  }
-  return files;
-}
-
-Step hooks_step(const Slurm& slurm) {
-  const SystemFiles files = hook_files(slurm.controller());
-  const auto check = [files] {
-    return dropped_hooks(files).empty() ? stale_reason(files) : "a script was dropped";
-  };
-  const auto action = [files](StepLog& /*log*/) {
-    install_files(files);
-    for (const fs::path& path : dropped_hooks(files)) fs::remove(path);
-    return Effect::kChanged;
-  };
-  return {"slurm:hooks", check, action, [files] { return preview_files(files); }};
 }
 
 Step node_daemon_step(Slurm& slurm) {

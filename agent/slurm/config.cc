@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "agent/slurm/power.h"
+#include "agent/slurm/settings.h"
+#include "agent/slurm/shape.h"
 #include "base/sha256.h"
 
 namespace slurmboot {
@@ -14,28 +16,6 @@ constexpr const char* kHeader =
 constexpr int kDynamicNodes = 10000;
 
 using Shapes = std::map<std::string, Shape>;
-
-std::string assignments(const Settings& settings, const char* before, const char* after) {
-  std::string text;
-  for (const auto& [name, value] : settings) {
-    if (value && !value->empty()) text += before + assignment(name, *value) + after;
-  }
-  return text;
-}
-
-Settings overridden(Settings settings, const Settings& overrides) {
-  for (const auto& [name, value] : overrides) set_setting(settings, name, value);
-  return settings;
-}
-
-/// Adds to a comma-separated setting what the agent relies on, whatever else the user put there.
-void require_items(Settings& settings, const std::string& name, const Strings& needed) {
-  Strings items = split(find_setting(settings, name).value_or(""), ", ");
-  for (const std::string& item : needed) {
-    if (std::ranges::count(items, item) == 0) items.push_back(item);
-  }
-  set_setting(settings, name, join(items, ","));
-}
 
 bool knows_all_memory(const Cluster& cluster, const Shapes& shapes) {
   return std::ranges::all_of(cluster.nodesets, [&](const Nodeset& nodeset) {
@@ -88,10 +68,7 @@ Settings global_settings(const Cluster& cluster, const std::string& name,
   if (installation.version < SlurmVersion{23, 2}) settings["PrivateData"] = "cloud";
   if (controller.enable_accounting)
     add_accounting(settings, controller_hosts(controller, name), has_gpus);
-  if (installation.has_jwt) {
-    settings["AuthAltTypes"] = "auth/jwt";
-    settings["AuthAltParameters"] = "jwt_key=" + jwt_key_path().string();
-  }
+  if (installation.has_jwt) settings.merge(jwt_settings());
   settings.merge(power);
   const std::map<std::string, std::string> hook_settings{{"prolog", "Prolog"},
                                                          {"epilog", "Epilog"},
@@ -193,9 +170,9 @@ fs::path hook_path(const std::string& kind) { return fs::path(kProgramRoot) / "h
 
 fs::path jwt_key_path() { return fs::path(kSlurmStateDirectory) / "jwt_hs256.key"; }
 
-std::string assignment(const std::string& name, const std::string& value) {
-  const std::string escaped = replace_all(replace_all(value, "\\", "\\\\"), "#", "\\#");
-  return name + "=" + (value.find(' ') == std::string::npos ? escaped : '"' + escaped + '"');
+Settings jwt_settings() {
+  return {{"AuthAltTypes", "auth/jwt"},
+          {"AuthAltParameters", "jwt_key=" + jwt_key_path().string()}};
 }
 
 std::string node_restart_mark(const Cluster& cluster, SlurmVersion version) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/slurm/installation.h"
-#include "agent/slurm/shape.h"
+#include "agent/slurm/machines.h"
 
 namespace slurmboot {
 
@@ -34,8 +34,7 @@ std::string slurmctld_port(const Controller& controller);
 /// The script that slurm.conf names for a kind of hook. It runs those in the same path plus ".d".
 fs::path hook_path(const std::string& kind);
 fs::path jwt_key_path();
-
-/// NAME=VALUE, quoted and escaped for Slurm's parser.
-std::string assignment(const std::string& name, const std::string& value);
+/// For slurm.conf and slurmdbd.conf alike.
+Settings jwt_settings();
 
 }  // namespace slurmboot

@@ -2,17 +2,19 @@
 
 #include <boost/filesystem/directory.hpp>
 
+#include "agent/daemon.h"
 #include "agent/slurm/auth.h"
-#include "agent/slurm/daemon.h"
+#include "agent/slurm/config.h"
 #include "agent/slurm/handout.h"
 #include "agent/slurm/node_health.h"
-#include "agent/slurm/power.h"
 #include "agent/slurm/retirement.h"
 #include "agent/slurm/state_directory.h"
 #include "agent/step_log.h"
 #include "agent/systemd.h"
 #include "base/accounts.h"
+#include "base/bytes.h"
 #include "base/file_lock.h"
+#include "base/listener.h"
 #include "base/sha256.h"
 
 namespace slurmboot {
@@ -68,8 +70,7 @@ void ping(Slurm& slurm) {
   require_listener("localhost", slurmctld_port(slurm.controller()));
   if (slurm.is_primary()) return slurm.control().require_answer();
   // Queries go to the controller in charge; only a ping reaches a backup.
-  const std::string replies = slurm.control().call({"scontrol", "ping"}).output;
-  if (replies.find(slurm.context().node.name + " is UP") == std::string::npos)
+  if (std::ranges::count(slurm.control().controllers_up(), slurm.context().node.name) == 0)
     throw TransientError("slurmctld does not answer a ping");
 }
 
@@ -164,10 +165,11 @@ Step config_step(Slurm& slurm) {
     wanted->files = files_in(slurm.installation().config_directory, wanted->config);
     // Files that drop nodes must wait for those nodes' jobs, which only slurmctld's step can ask
     // about.
-    if (slurm.context().options.changes_node() && !nodes_dropped_by(slurm, wanted->config).empty())
-      wanted->files.clear();
+    const bool must_wait =
+        slurm.context().options.changes_node() && !nodes_dropped_by(slurm, wanted->config).empty();
+    if (must_wait) wanted->files.clear();
     wanted->files.push_back({machines_path(), machines.text(), {0600}});
-    if (wanted->files.size() == 1) return std::string("it drops nodes");
+    if (must_wait) return std::string("it drops nodes");
     const std::string stale = stale_reason(wanted->files);
     return stale.empty() && !fs::exists(jwt_key_path()) ? "there is no JWT key" : stale;
   };
@@ -211,28 +213,6 @@ Step slurmctld_step(Slurm& slurm) {
     return slurm.is_primary() ? "reconfigure: its files changed" : "restart: its files changed";
   };
   return {"slurm:slurmctld", check, [&slurm](StepLog& log) { return run_slurmctld(slurm, log); }};
-}
-
-Step slurmrestd_step(Slurm& slurm) {
-  static constexpr const char* kPort = "6842";
-  Step step = daemon_step(slurm.context(), "slurm:slurmrestd", [] {
-    // It refuses to run as root or as the slurm user. Tokens travel in clear, hence loopback.
-    const std::string settings = fmt::format(
-        "[Service]\nDynamicUser=yes\nEnvironment=SLURM_JWT=daemon\nExecStart=\nExecStart={} -a "
-        "rest_auth/jwt 127.0.0.1:{}\n",
-        find_program("slurmrestd").value_or("").string(), kPort);
-    return Daemon{.unit = "slurmrestd",
-                  .files = {{drop_in("slurmrestd"), settings}},
-                  .probe = [] { require_listener("127.0.0.1", kPort); },
-                  .patience = Seconds(30)};
-  });
-  step.check = [&slurm, check = std::move(step.check)] {
-    const bool can_serve = slurm.controller().enable_accounting && find_program("slurmrestd") &&
-                           slurm.installation().has_jwt;
-    return can_serve ? check() : "";
-  };
-  step.optional = true;
-  return step;
 }
 
 }  // namespace slurmboot

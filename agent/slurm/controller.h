@@ -15,7 +15,4 @@ Step primary_step(Slurm& slurm);
 /// does not take them, the files that it last ran on come back.
 Step slurmctld_step(Slurm& slurm);
 
-/// Serves the REST API on loopback, given accounting, slurmrestd and the JWT plugin.
-Step slurmrestd_step(Slurm& slurm);
-
 }  // namespace slurmboot

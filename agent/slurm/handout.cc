@@ -1,17 +1,11 @@
 #include "agent/slurm/handout.h"
 
+#include "agent/slurm/config.h"
 #include "agent/step_log.h"
 
 namespace slurmboot {
 
 fs::path handout_directory() { return fs::path(kSlurmStateDirectory) / "slurmboot"; }
-
-std::optional<Mount> state_share(const Cluster& cluster) {
-  for (const Mount& mount : mounts_for(cluster, {Role::kController})) {
-    if (mount.local_mount == kSlurmStateDirectory && !mount.on_controller()) return mount;
-  }
-  return std::nullopt;
-}
 
 void visit_handout(const Slurm& slurm, Seconds patience, StepLog& log,
                    const std::function<void(const fs::path&)>& read) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/slurm/shape.h"
 #include "agent/slurm/slurm.h"
 
 namespace slurmboot {

@@ -2,9 +2,12 @@
 
 #include "agent/slurm/auth.h"
 #include "agent/slurm/compute.h"
+#include "agent/slurm/config.h"
 #include "agent/slurm/reason.h"
 #include "agent/step_log.h"
 #include "agent/systemd.h"
+#include "base/interrupt.h"
+#include "base/listener.h"
 #include "base/log.h"
 
 namespace slurmboot {
@@ -31,10 +34,11 @@ void drain(const Slurm& slurm, const std::string& step) {
 }
 
 /// Root on a node with the key may speak to the controller, slurmd or not.
-void report_failed_boot(Slurm& slurm, const std::string& step, const std::string& error) {
+void report_failed_boot(Slurm& slurm, const std::string& step,
+                        const std::optional<ExitStatus>& ending) {
   const Context& context = slurm.context();
   require_controller(slurm);
-  StepLog log(context.paths.logs(), "slurm:report", [](const std::string&) {});
+  StepLog log(context.paths.logs(), "slurm:report", say_nothing);
   Plan needed;
   needed.then(key_step(slurm, Seconds(10)));
   if (!slurm.controller().enable_slurm_auth) needed.then(munge_step(slurm));
@@ -48,7 +52,7 @@ void report_failed_boot(Slurm& slurm, const std::string& step, const std::string
   if (node.is_busy() && !node.is_coming()) return drain(slurm, step);
   const bool is_admins =
       !node.reason.empty() && node.is("DRAIN") && !node.reason.starts_with(kDrainPrefix);
-  const Reason reason = Reason::of_failed_boot(step, error, context.manifest.digest);
+  const Reason reason = Reason::of_failed_boot(step, ending, context.manifest.digest);
   if (!is_admins) mark_down(slurm.control(), {node.name}, reason);
   if (node.is_coming()) power_down(slurm.control(), {node.name});
 }
@@ -98,10 +102,11 @@ void require_controller(const Slurm& slurm) {
   throw TransientError("waiting for the controller: {}", join(causes, "; "));
 }
 
-void report_failure(Slurm& slurm, const std::string& step, const std::string& error) {
+void report_failure(Slurm& slurm, const std::string& step,
+                    const std::optional<ExitStatus>& ending) {
   if (slurm.context().role() != Role::kCompute || interrupted()) return;
   try {
-    unit_is_active("slurmd") ? drain(slurm, step) : report_failed_boot(slurm, step, error);
+    unit_is_active("slurmd") ? drain(slurm, step) : report_failed_boot(slurm, step, ending);
   } catch (const Error& obstacle) {
     log::warn("cannot tell Slurm of the failure: {}", obstacle.what());
   }

@@ -18,7 +18,7 @@ void require_controller(const Slurm& slurm);
 
 /// After a failed run on a compute node. One with a slurmd is drained, so that its jobs finish and
 /// no more come; one without is marked down. It only warns if Slurm cannot be told.
-void report_failure(Slurm& slurm, const std::string& step, const std::string& error);
+void report_failure(Slurm& slurm, const std::string& step, const std::optional<ExitStatus>& ending);
 
 /// After a good run: clears the drain that `report_failure` set, and no other.
 void clear_drain(const Slurm& slurm);

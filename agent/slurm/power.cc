@@ -15,16 +15,7 @@ bool has_elastic_slices(const Nodeset& nodeset, const Machines& machines) {
 
 }  // namespace
 
-std::string range_of(const std::string& prefix, int first, int count) {
-  return count == 1 ? fmt::format("{}{}", prefix, first)
-                    : fmt::format("{}[{}-{}]", prefix, first, first + count - 1);
-}
-
 fs::path power_program(const std::string& action) { return fs::path(kProgramRoot) / action; }
-
-bool has_own_programs(const Controller& controller) {
-  return find_setting(controller.slurm_conf, "ResumeProgram").has_value();
-}
 
 Settings power_settings(const Cluster& cluster, const std::string& name, const Machines& machines) {
   const bool is_own = has_own_programs(*cluster.controller);

@@ -1,16 +1,14 @@
 #pragma once
 
 #include "agent/slurm/installation.h"
-#include "agent/slurm/shape.h"
+#include "agent/slurm/machines.h"
+#include "base/host_list.h"
 
 /// The parts of Slurm's configuration that decide when nodes come and go.
 namespace slurmboot {
 
 /// The script that runs `agent --ACTION`.
 fs::path power_program(const std::string& action);
-
-/// Whether the cluster names a ResumeProgram of its own.
-bool has_own_programs(const Controller& controller);
 
 /// For slurm.conf. `name` is the cluster's.
 Settings power_settings(const Cluster& cluster, const std::string& name, const Machines& machines);
@@ -31,9 +29,6 @@ std::string slice_plugin(const Cluster& cluster, const Installation& installatio
 inline std::string slice_feature(const Nodeset& nodeset, int slice) {
   return fmt::format("{}_slice{}", nodeset.name, slice);
 }
-
-/// PREFIX[FIRST-LAST], for `count` numbers.
-std::string range_of(const std::string& prefix, int first, int count);
 
 inline std::string nodes_of(const std::string& cluster, const Nodeset& nodeset, int first,
                             int count) {

@@ -13,13 +13,15 @@ std::optional<Reason> Reason::parse(const std::string& reason) {
   return Reason{reason.substr(0, at), trim(rest.substr(0, rest.find(']')))};
 }
 
-Reason Reason::of_failed_boot(const std::string& step, const std::string& error,
+Reason Reason::of_failed_boot(const std::string& step, const std::optional<ExitStatus>& ending,
                               const std::string& digest) {
   // Every user can read a reason, so the rest of the error stays with root.
-  std::string how = error.starts_with("timed out") ? "timed out" : "failed";
-  const Strings words = split(error, " :");
-  if (error.starts_with("exited with status ")) how = "exit " + words.at(3);
-  if (error.starts_with("was killed by signal ")) how = "signal " + words.at(4);
+  using Kind = ExitStatus::Kind;
+  const std::string how =
+      !ending ? "failed"
+      : ending->kind == Kind::kTimedOut
+          ? "timed out"
+          : fmt::format("{} {}", ending->kind == Kind::kExited ? "exit" : "signal", ending->code);
   return {step + ": " + how, short_digest(digest)};
 }
 

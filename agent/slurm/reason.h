@@ -20,8 +20,7 @@ struct Reason {
   /// Nothing for a reason that someone else wrote.
   static std::optional<Reason> parse(const std::string& reason);
 
-  /// `error` is the step's, as the status has it.
-  static Reason of_failed_boot(const std::string& step, const std::string& error,
+  static Reason of_failed_boot(const std::string& step, const std::optional<ExitStatus>& ending,
                                const std::string& digest);
 
   std::string step() const { return text.substr(0, text.rfind(": ")); }

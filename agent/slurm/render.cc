@@ -1,7 +1,8 @@
 #include "agent/slurm/render.h"
 
 #include "agent/slurm/accounting.h"
-#include "agent/slurm/compute.h"
+#include "agent/slurm/config.h"
+#include "agent/slurm/hooks.h"
 #include "base/json.h"
 #include "base/process.h"
 #include "base/program.h"

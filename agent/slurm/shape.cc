@@ -2,35 +2,11 @@
 
 #include <algorithm>
 
-#include "base/json.h"
-#include "base/log.h"
-#include "base/parallel.h"
-#include "cloud/tpus.h"
+#include "agent/slurm/machines.h"
+#include "agent/slurm/settings.h"
 
 namespace slurmboot {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Machine, type, vcpus, memory_mb, gpus,
-                                                threads_per_core, visible_cores, hosts)
-
 namespace {
-
-std::string key_of(const Nodeset& nodeset) {
-  return nodeset.tpu ? "tpu " + nodeset.tpu->node_type
-                     : nodeset.instance_template + " " + nodeset.machine_type;
-}
-
-Machine ask_for(GoogleApi& api, const Nodeset& nodeset, const Instance& here) {
-  const std::string zone = !nodeset.zone.empty()   ? nodeset.zone
-                           : nodeset.zones.empty() ? here.zone
-                                                   : nodeset.zones.front();
-  if (!nodeset.tpu)
-    return read_machine(api, {here.project, zone, nodeset.instance_template, nodeset.machine_type});
-  if (here.project.empty())
-    throw InputError("off the cloud, the size of a {} slice is not known; set tpu.hosts",
-                     nodeset.tpu->node_type);
-  return {.type = nodeset.tpu->node_type,
-          .hosts = Tpus(api, here.project).hosts_of(zone, nodeset.tpu->node_type)};
-}
 
 int sockets_of(const std::string& family, const Machine& machine) {
   if (find_name(family, {"a3", "h3", "h4d"})) return 2;
@@ -99,78 +75,9 @@ void fit_layout(Shape& derived, const Shape& written) {
 
 }  // namespace
 
-Machines Machines::parse(std::string_view text) {
-  Machines machines;
-  const Json document = Json::parse(text, nullptr, false);
-  if (document.contains("machines")) document["machines"].get_to(machines.by_key_);
-  return machines;
-}
-
-std::string Machines::text() const {
-  return Json{{"format", 1}, {"machines", by_key_}}.dump(2) + "\n";
-}
-
-const Machine* Machines::find(const Nodeset& nodeset) const {
-  const auto found = by_key_.find(key_of(nodeset));
-  return found == by_key_.end() ? nullptr : &found->second;
-}
-
-void Machines::add(const Nodeset& nodeset, Machine machine) {
-  by_key_[key_of(nodeset)] = std::move(machine);
-}
-
-Machines Machines::look_up(const Context& context, const Machines& known) {
-  // Nodes that are still on an earlier bundle need the earlier entries.
-  Machines machines = known;
-  std::map<std::string, const Nodeset*> distinct;
-  for (const Nodeset& nodeset : context.cluster().nodesets) {
-    if (needs_machine(nodeset) && (context.options.reapply || known.find(nodeset) == nullptr)) {
-      distinct.emplace(key_of(nodeset), &nodeset);
-    }
-  }
-  const std::vector wanted(distinct.begin(), distinct.end());
-  std::mutex mutex;
-  parallel_for(wanted.size(), 8, [&](size_t index, size_t /*worker*/) {
-    const Nodeset& nodeset = *wanted[index].second;
-    const bool has_fallback = known.find(nodeset) != nullptr;
-    GoogleApi api(context.credentials,
-                  std::min(context.options.fetch_timeout, Seconds(has_fallback ? 10 : 120)), {});
-    try {
-      Machine machine = ask_for(api, nodeset, context.node.instance);
-      const std::scoped_lock lock(mutex);
-      machines.add(nodeset, std::move(machine));
-    } catch (const TransientError& error) {
-      if (!has_fallback) throw;
-      log::warn("{}; keeping the known shape of nodeset {}", error.what(), nodeset.name);
-    }
-  });
-  return machines;
-}
-
 bool has_smt(const std::string& machine_type) {
   return !find_name(machine_type.substr(0, machine_type.find('-')),
                     {"t2a", "t2d", "h3", "c4a", "h4d"});
-}
-
-int slice_hosts(const Nodeset& nodeset, const Machine* machine) {
-  if (!nodeset.tpu) return 1;
-  const int hosts = needs_machine(nodeset) && machine != nullptr ? machine->hosts
-                                                                 : nodeset.tpu->hosts_per_slice();
-  if (hosts > 0 &&
-      (nodeset.node_count_static % hosts != 0 || nodeset.node_count_dynamic_max % hosts != 0)) {
-    throw InputError(
-        "a {0} slice is {1} nodes; make the node counts of nodeset {2} multiples of {1}",
-        nodeset.tpu->node_type, hosts, nodeset.name);
-  }
-  return std::max(1, hosts);
-}
-
-bool needs_machine(const Nodeset& nodeset) {
-  if (nodeset.tpu) return nodeset.tpu->hosts_per_slice() == 0;
-  const bool is_written_out =
-      find_setting(nodeset.node_conf, "CPUs") && find_setting(nodeset.node_conf, "RealMemory");
-  return !is_written_out && nodeset.feature.empty() &&
-         !(nodeset.machine_type + nodeset.instance_template).empty();
 }
 
 int Shape::number(const char* name) const {
@@ -201,15 +108,6 @@ Shape shape_of(const Nodeset& nodeset, const Machine* machine) {
   }
   for (const auto& [name, value] : nodeset.node_conf) set_setting(shape.settings, name, value);
   return shape;
-}
-
-void set_setting(Settings& settings, const std::string& name,
-                 const std::optional<std::string>& value) {
-  const std::string lower = lower_case(name);
-  const auto same = std::ranges::find_if(settings, [&](const auto& it) {
-    return it.first.size() == name.size() && lower_case(it.first) == lower;
-  });
-  (same == settings.end() ? settings[name] : same->second) = value;
 }
 
 }  // namespace slurmboot

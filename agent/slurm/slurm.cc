@@ -2,14 +2,17 @@
 
 #include <algorithm>
 
-#include "agent/fleet/installation.h"
+#include "agent/fleet/steps.h"
 #include "agent/slurm/accounting.h"
 #include "agent/slurm/auth.h"
 #include "agent/slurm/compute.h"
+#include "agent/slurm/config.h"
 #include "agent/slurm/controller.h"
-#include "agent/slurm/daemon.h"
+#include "agent/slurm/gate.h"
 #include "agent/slurm/hardware.h"
+#include "agent/slurm/hooks.h"
 #include "agent/slurm/node_health.h"
+#include "agent/slurm/rest_api.h"
 #include "agent/slurm/state_directory.h"
 #include "agent/storage/exports.h"
 

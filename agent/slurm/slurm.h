@@ -1,9 +1,8 @@
 #pragma once
 
-#include "agent/slurm/config.h"
 #include "agent/slurm/control.h"
+#include "agent/slurm/installation.h"
 #include "agent/storage/mounts.h"
-#include "base/process.h"
 
 namespace slurmboot {
 

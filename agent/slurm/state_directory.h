@@ -2,6 +2,7 @@
 
 #include "agent/step.h"
 #include "agent/storage/fstab.h"
+#include "base/file.h"
 
 /// /var/spool/slurm holds the job queue. A slurmctld that finds it empty starts with no jobs, and
 /// kills those that are running.

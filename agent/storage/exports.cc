@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 
 #include <bit>
-#include <set>
 
 #include "agent/slurm/handout.h"
 #include "agent/system_files.h"
@@ -15,20 +14,10 @@ namespace {
 
 constexpr const char* kExportsFile = "/etc/exports.d/slurmboot.exports";
 
-std::set<std::string> shared_directories(const Cluster& cluster) {
-  std::set<std::string> directories;
-  for (const Audience& audience : audiences_of(cluster)) {
-    for (const Mount& mount : mounts_for(cluster, audience)) {
-      if (mount.on_controller()) directories.insert(mount.remote_mount);
-    }
-  }
-  return directories;
-}
-
 std::string exports_text(const Context& context) {
   const Cluster& cluster = context.cluster();
   std::map<std::string, std::string> access;
-  for (const std::string& directory : shared_directories(cluster)) access[directory] = "rw";
+  for (const std::string& directory : exported_directories(cluster)) access[directory] = "rw";
   if (!state_share(cluster)) access[handout_directory().string()] = "ro";
   if (access.empty()) return "";
 
@@ -80,7 +69,7 @@ Step exports_step(const Context& context) {
           "this controller has no NFS server; install nfs-kernel-server (Debian, Ubuntu) or "
           "nfs-utils (Rocky)");
     }
-    for (const std::string& directory : shared_directories(context.cluster()))
+    for (const std::string& directory : exported_directories(context.cluster()))
       fs::create_directories(directory);
     const std::string text = exports_text(context);
     install_files(files());

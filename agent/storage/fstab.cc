@@ -3,7 +3,6 @@
 #include "agent/state.h"
 #include "agent/storage/mount_table.h"
 #include "base/error.h"
-#include "manifest/parse_scope.h"
 
 namespace slurmboot {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
-
-#include "base/file.h"
+#include <string>
+#include <vector>
 
 namespace slurmboot {
 

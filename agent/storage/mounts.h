@@ -4,6 +4,7 @@
 
 #include "agent/context.h"
 #include "agent/step.h"
+#include "agent/step_log.h"
 #include "agent/storage/fstab.h"
 #include "agent/storage/mount_table.h"
 #include "agent/storage/mounter.h"

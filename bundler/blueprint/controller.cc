@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "base/file.h"
 #include "bundler/blueprint/modules.h"
 #include "bundler/blueprint/nodesets.h"
 #include "bundler/blueprint/scripts.h"
 #include "bundler/blueprint/slurm_settings.h"
 #include "manifest/cluster.h"
-#include "manifest/parse_scope.h"
 
 namespace slurmboot {
 namespace {

@@ -1,7 +1,6 @@
 #include "bundler/blueprint/yaml_writer.h"
 
 #include "base/json.h"
-#include "manifest/validate.h"
 
 namespace slurmboot {
 namespace {

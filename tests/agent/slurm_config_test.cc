@@ -1,4 +1,5 @@
 #include "agent/slurm/accounting.h"
+#include "agent/slurm/config.h"
 #include "agent/slurm/hardware.h"
 #include "agent/slurm/node_health.h"
 #include "tests/support.h"

@@ -1,4 +1,4 @@
-"""A stand-in for Google's metadata server, Cloud Storage, OAuth, Secret Manager and Compute."""
+"""A stand-in for the metadata server and for each Google API that slurmboot calls."""
 
 from .server import Cloud
 

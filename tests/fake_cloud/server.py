@@ -38,18 +38,8 @@ class Fault:
     chance: float
 
 
-class NoHardware:
-    """VMs exist as resources only."""
-
-    def power_on(self, name, attributes):
-        pass
-
-    def power_off(self, name):
-        pass
-
-
 class Cloud:
-    def __init__(self, address):
+    def __init__(self, address, hardware):
         self.identity = Identity()
         self.metadata = Metadata(self.identity)
         self.storage = Storage(self.identity)
@@ -57,7 +47,7 @@ class Cloud:
         self.compute = Compute(self)
         self.tpu = Tpu(self)
         self.logs = Logs(self.identity)
-        self.hardware = NoHardware()
+        self.hardware = hardware  # powers the VMs on and off
         self.is_strict = False  # whether it checks against Google's discovery documents
         self.violations = []
         self.requests = []

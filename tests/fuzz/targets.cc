@@ -15,7 +15,6 @@
 #include "cloud/signing.h"
 #include "manifest/archive.h"
 #include "manifest/parse.h"
-#include "manifest/parse_scope.h"
 #include "manifest/shell_words.h"
 #include "manifest/validate.h"
 #include "manifest/yaml_json.h"

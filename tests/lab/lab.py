@@ -62,8 +62,8 @@ class Lab:
             "bridge",
         )
         host("ip", "address", "add", f"{self._network}.1/24", "dev", self._bridge)
-        self.cloud = Cloud(f"{self._network}.1")
-        self.hardware = self.cloud.hardware = Hardware(self)
+        self.hardware = Hardware(self)
+        self.cloud = Cloud(f"{self._network}.1", self.hardware)
         self.admin = Admin(self.directory / "admin", self.cloud)
         self._addresses = itertools.count(10)
 

@@ -2,7 +2,6 @@
 
 #include <random>
 
-#include "base/sha256.h"
 #include "bundler/names.h"
 #include "bundler/pack.h"
 #include "manifest/chunk_codec.h"

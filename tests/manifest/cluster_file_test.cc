@@ -2,6 +2,7 @@
 #include "manifest/audience.h"
 #include "manifest/manifest.h"
 #include "manifest/shell_words.h"
+#include "manifest/validate.h"
 #include "tests/support.h"
 
 namespace slurmboot {

@@ -1,7 +1,8 @@
-#include "agent/boot_hooks.h"
+#include "agent/boot_unit.h"
 
-#include "agent/reboot.h"
-#include "agent/slurm/daemon.h"
+#include "agent/context.h"
+#include "agent/daemon.h"
+#include "agent/slurm/gate.h"
 #include "agent/state.h"
 #include "agent/step_log.h"
 #include "agent/successor.h"
@@ -15,22 +16,13 @@ namespace {
 constexpr const char* kUnit =
 #include "systemd/slurmboot.service.inc"
     ;
-constexpr const char* kGate =
-#include "systemd/slurm-gate.conf.inc"
-    ;
-constexpr const char* kBannerScript =
-#include "systemd/login-banner.sh.inc"
-    ;
 
-constexpr std::array kGatedDaemons{"slurmd", "slurmctld", "slurmdbd", "slurmrestd", "sackd"};
 constexpr const char* kEnabledLink =
     "/etc/systemd/system/multi-user.target.wants/slurmboot.service";
 
 SystemFiles unit_files(const Context& context) {
-  SystemFiles files{{"/etc/systemd/system/slurmboot.service", kUnit}};
-  if (!context.owns_slurm()) return files;
-  for (const char* daemon : kGatedDaemons)
-    files.push_back({drop_in(daemon, "slurmboot-gate.conf"), kGate});
+  SystemFiles files = context.owns_slurm() ? gate_files() : SystemFiles();
+  files.push_back({unit_file("slurmboot.service"), kUnit});
   return files;
 }
 
@@ -42,16 +34,6 @@ std::string boot_source(const Context& context) {
                  !read_node_journal().value("meta", "channel").empty()
              ? registered
              : context.source;
-}
-
-/// An image may have slurmd enabled, and on the first boot there was no gate to hold it.
-void stop_ungated_slurmd(StepLog& log) {
-  if (is_gate_open() || unit_state("slurmd") == "inactive") return;
-  if (jobs_are_running()) {
-    throw Error("slurmd was started by something else and is running jobs; drain the node first");
-  }
-  log.say("stopping slurmd, which started before this node was set up");
-  systemctl({"stop", "slurmd"});
 }
 
 }  // namespace
@@ -77,17 +59,6 @@ Step unit_step(const Context& context) {
     return Effect::kChanged;
   };
   return {"agent:units", check, action, [&context] { return preview_files(unit_files(context)); }};
-}
-
-void install_banner_script() {
-  const SystemFile script{"/etc/profile.d/slurmboot.sh", kBannerScript};
-  try {
-    if (fs::exists(script.path.parent_path()) && !script.is_in_place()) {
-      replace_file(script.path, script.content, script.permissions, Durability::kUnsynced);
-    }
-  } catch (const Error& error) {
-    log::warn("{}; there will be no login banner", error.what());
-  }
 }
 
 }  // namespace slurmboot

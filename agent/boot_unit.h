@@ -9,7 +9,4 @@ namespace slurmboot {
 /// no startup script starts it; and, where it owns Slurm, the gates on Slurm's daemons.
 Step unit_step(const Context& context);
 
-/// Installs the script that shows login banners. A node that cannot take it does without.
-void install_banner_script();
-
 }  // namespace slurmboot

@@ -1,11 +1,11 @@
-#include "agent/fleet/installation.h"
+#include "agent/fleet/steps.h"
 
+#include "agent/daemon.h"
 #include "agent/fleet/fleet_file.h"
-#include "agent/slurm/daemon.h"
 #include "agent/slurm/handout.h"
 #include "agent/slurm/power.h"
 #include "agent/step_log.h"
-#include "agent/successor.h"
+#include "agent/systemd.h"
 #include "base/accounts.h"
 #include "cloud/endpoints.h"
 

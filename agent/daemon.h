@@ -2,19 +2,10 @@
 
 #include "agent/context.h"
 #include "agent/step.h"
+#include "agent/step_log.h"
 #include "agent/system_files.h"
-#include "base/retry.h"
 
 namespace slurmboot {
-
-inline fs::path unit_file(const std::string& unit) {
-  return fs::path("/etc/systemd/system") / unit;
-}
-fs::path drop_in(const std::string& daemon, const std::string& name = "slurmboot.conf");
-
-/// The marker without which systemd starts no Slurm daemon. A reboot removes it.
-bool is_gate_open();
-Step gate_step();
 
 /// A systemd service as it should be running.
 struct Daemon {

@@ -1,4 +1,4 @@
-#include "agent/slurm/daemon.h"
+#include "agent/daemon.h"
 
 #include <fcntl.h>
 
@@ -11,8 +11,6 @@
 
 namespace slurmboot {
 namespace {
-
-fs::path gate_marker() { return fs::path(kRunRoot) / "slurm-ready"; }
 
 std::string fingerprint_of(const Daemon& daemon) {
   std::string text = daemon.inputs;
@@ -51,20 +49,6 @@ std::string last_words(const Daemon& daemon, uint64_t log_start, StepLog& log) {
 }
 
 }  // namespace
-
-fs::path drop_in(const std::string& daemon, const std::string& name) {
-  return unit_file(daemon + ".service.d") / name;
-}
-
-bool is_gate_open() { return fs::exists(gate_marker()); }
-
-Step gate_step() {
-  return {"slurm:gate", [] { return is_gate_open() ? "" : "Slurm's daemons may start now"; },
-          [](StepLog& /*log*/) {
-            replace_file(gate_marker(), "", {0644}, Durability::kUnsynced);
-            return Effect::kChanged;
-          }};
-}
 
 std::string restart_reason(const Context& context, const Daemon& daemon) {
   if (!unit_is_active(daemon.unit)) return "it is not running";
