@@ -52,11 +52,6 @@ const Streak* Fleet::obstacle_to(const Nodeset& nodeset) {
                                                                               : nullptr;
 }
 
-void Fleet::give_up(const Strings& nodes, const Reason& reason) {
-  mark_down(control, nodes, reason);
-  power_down(control, nodes);
-}
-
 void Fleet::record(FleetAction action) {
   if (action.nodes.empty()) return;
   log::write(action.is_failure ? log::Level::kError : log::Level::kInfo,

@@ -46,9 +46,6 @@ class Fleet {
   /// The streak that keeps the nodeset from getting more VMs, if there is one.
   const Streak* obstacle_to(const Nodeset& nodeset);
 
-  /// Marks the nodes down, and has Slurm suspend them, which deletes any VM that they have.
-  void give_up(const Strings& nodes, const Reason& reason);
-
   /// Logs it, here and as an event, and keeps it for the report. Thread-safe.
   void record(FleetAction action);
   const std::vector<FleetAction>& actions() const { return actions_; }

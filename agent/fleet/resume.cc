@@ -16,10 +16,22 @@ struct Batch {
   const OwnVm* stopped = nullptr;
 };
 
+/// An admin may name a node that is up, and marking it down would kill its jobs.
+Strings without_running(const Fleet& fleet, Strings names) {
+  const SlurmNodes nodes = names.empty() ? SlurmNodes() : fleet.control.nodes();
+  std::erase_if(names, [&](const std::string& name) {
+    return nodes.contains(name) && nodes.at(name).is_on();
+  });
+  return names;
+}
+
+/// Marks the nodes down, and has Slurm suspend them, which deletes any VM that they have.
 void refuse(Fleet& fleet, const Strings& nodes, const Reason& reason,
             const std::string& detail = "") {
   fleet.record({"not created", nodes, detail.empty() ? reason.text : detail, true});
-  fleet.give_up(nodes, reason);
+  const Strings absent = without_running(fleet, nodes);
+  mark_down(fleet.control, absent, reason);
+  power_down(fleet.control, absent);
 }
 
 /// Runs `work`, and if it fails gives the nodes up with Google's error code as their reason.
@@ -95,7 +107,8 @@ class Resumption {
   void run() {
     if (!wanted_.empty()) attempt(fleet_, wanted_, [&] { make_batches(); });
     fleet_.record({"not created", unmanaged_, "in no elastic nodeset", true});
-    fleet_.control.try_update(unmanaged_, {"State=DOWN", fmt::format("Reason={}", kAbsentReason)});
+    fleet_.control.try_update(without_running(fleet_, unmanaged_),
+                              {"State=DOWN", fmt::format("Reason={}", kAbsentReason)});
     for (const auto& [reason, nodes] : rejected_) refuse(fleet_, nodes, *Reason::parse(reason));
     // A TPU takes minutes, nearly all of it waiting.
     parallel_for(batches_.size(), 128, [&](size_t index, size_t /*worker*/) {

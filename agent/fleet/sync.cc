@@ -54,8 +54,13 @@ class Sync {
           (vm != nullptr ? !is_preserved(fleet_, *vm) : !inventory_.is_complete()))
         return;
       const bool is_down = node.is("DOWN") || node.is("DRAIN");
-      if ((is_down ? !may_return(node, *member.nodeset) : !node.is_off()) || is_foreign) return;
-      if (is_down) recovered_.push_back(node.name);
+      // A last reply of a dying slurmd ends a node's being down, but not its powering down.
+      const bool is_stranded =
+          node.has_stale_reason && node.is("POWERING_DOWN") && !node.is("POWER_DOWN");
+      if ((is_down ? !may_return(node, *member.nodeset) : !node.is_off() && !is_stranded) ||
+          is_foreign)
+        return;
+      if (is_down || is_stranded) recovered_.push_back(node.name);
       if (is_static && fleet_.obstacle_to(*member.nodeset) == nullptr) static_.push_back(node.name);
     } else if (vm == nullptr) {
       if (!is_foreign && inventory_.is_complete()) missing_.push_back(node.name);

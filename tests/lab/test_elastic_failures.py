@@ -86,10 +86,31 @@ def test_static_nodes_start_and_come_back_after_preemption_or_deletion(lab):
     await_state(controller, "hpc-cpu-0", "^(down.*|idle[%~]) preempted")
     await_state(controller, "hpc-cpu-1", "^down.* its VM is gone")
     assert "Restarts=1" in controller.out(f"scontrol show job {job}; scancel {job}")
-    # Such a node comes back only after its suspend_timeout.
     created = lab.hardware.created
-    await_true(controller, lambda: controller.agent("--sync") and len(created) == 4, 240)
+    await_true(controller, lambda: controller.agent("--sync") and len(created) == 4)
     await_true(controller, lambda: controller.out("sinfo -h -o '%T %D'") == "idle 2")
+
+
+def test_a_lost_node_that_slurm_took_for_idle_does_not_sit_out_its_suspend_timeout(lab):
+    nodeset = vms(count=0, node_count_static=1)
+    controller = boot_elastic(lab, nodeset, partition={"suspend_timeout": 3600})
+    await_state(controller, "hpc-cpu-0", "^idle none")
+    lab.hardware.nodes["hpc-cpu-0"].settled()
+    controller.run("scontrol update NodeName=hpc-cpu-0 State=POWER_DOWN_FORCE Reason=preempted")
+    await_true(controller, lambda: not lab.cloud.compute.names)
+    await_true(controller, lambda: controller.agent("--sync") and len(lab.hardware.created) == 2)
+    await_state(controller, "hpc-cpu-0", "^idle none")
+
+
+def test_a_resume_that_fails_leaves_a_running_node_and_its_job_alone(lab):
+    controller = boot_elastic(lab, vms(), vms("mine", 1, elastic=False))
+    lab.launch(lab.container("hpc-mine-0", "compute")).settled()
+    jobs = [start_job(controller, f"-p {name}") for name in ("cpu", "mine")]
+    lab.cloud.fail("aggregated", 400)
+    assert power(controller, "--resume hpc-cpu-[0-1],hpc-mine-0", 1).keys() == {"not created"}
+    await_state(controller, "hpc-cpu-1", "^down")
+    assert controller.out(f"squeue -hj {','.join(jobs)} -o %T").split() == ["RUNNING"] * 2
+    assert [state_of(controller, f"hpc-{it}-0") for it in ("cpu", "mine")] == ["allocated none"] * 2
 
 
 @only_old
