@@ -121,7 +121,10 @@ class Rollout {
   /// What has no slurmd, and so cannot be reached.
   Strings out_of_reach() const {
     Strings names;
-    for (const ControllerHost& host : present_.cluster.controller->hosts) {
+    // The bundle that was last fetched may be one that was refused for having no controller.
+    const std::vector<ControllerHost> hosts =
+        present_.cluster.controller.value_or(Controller()).hosts;
+    for (const ControllerHost& host : hosts) {
       if (host.name != name_) names.push_back(host.name);
     }
     names.emplace_back("login nodes");

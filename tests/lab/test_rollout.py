@@ -4,7 +4,7 @@ import json
 
 from elastic import await_true, boot_elastic, publish_elastic, vms
 from lab.admin import CHANNEL
-from slurm import finish_job, only_new, only_old, publish, start_job, state_of
+from slurm import boot, finish_job, only_new, only_old, publish, start_job, state_of
 from spec import counted, data, runs, shell
 
 
@@ -98,6 +98,16 @@ def test_the_controller_goes_first_when_nodes_need_it_and_a_reboot_keeps_the_can
     )
     node = nodes["hpc-cpu-0"]
     assert runs(node) == ["kernel", "after"] and node.out("mountpoint -q /data && cat /v") == "2"
+
+
+@only_old
+def test_a_bundle_that_lost_its_controller_can_be_rolled_back(lab):
+    (controller,) = boot(lab)
+    lab.admin.publish(name="hpc", runners=version("2"), options=["--stage"])
+    assert roll_out(controller, status=1)["failed"] == ["hpc-controller"]
+    lab.admin.bundle("rollback", CHANNEL)
+    report = roll_out(controller)
+    assert (report["applied"], report["by_hand"]) == (["hpc-controller"], ["login nodes"])
 
 
 @only_new
