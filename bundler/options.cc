@@ -66,6 +66,16 @@ void add_inputs(CLI::App& app, BundleOptions& options) {
   }
 }
 
+/// An unset shell variable must not quietly leave a bundle unsigned, or without its cluster file.
+void refuse_empty_values(const CLI::App& app) {
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_name() != "--args" && std::ranges::count(option->results(), "") > 0) {
+      throw InputError("{} is empty; give it a value, or leave it out", option->get_name());
+    }
+  }
+  for (const CLI::App* command : app.get_subcommands()) refuse_empty_values(*command);
+}
+
 using Action = BundleOptions::Command;
 using AddCommand = std::function<CLI::App*(const char*, const char*, Action)>;
 
@@ -175,12 +185,7 @@ std::optional<BundleOptions> parse_bundle_options(int argc, const char* const* a
   } catch (const CLI::ParseError& error) {
     throw InputError("{}; see bundle --help", error.what());
   }
-  if (upload->count() > 0 && options.upload.empty()) {
-    throw InputError("--upload is empty; write gs://BUCKET/PREFIX");
-  }
-  // An unset shell variable must not quietly leave a bundle unsigned.
-  if (sign->count() > 0 && options.signing_key.empty())
-    throw InputError("--sign is empty; name the key's file");
+  refuse_empty_values(app);
   return options;
 }
 

@@ -43,9 +43,17 @@ Json read_template(GoogleApi& api, const std::string& project, const std::string
 
 Machine read_machine(GoogleApi& api, const MachineQuery& query) {
   Machine machine{query.machine_type};
+  const std::string& name = query.instance_template;
   std::string project = query.project;
-  if (const std::string& name = query.instance_template; !name.empty()) {
-    if (project.empty()) project = split(template_path("", name), "/").at(1);
+  if (project.empty() && matches(name, "(.*/)?projects/[^/]+/.*"))
+    project = split(template_path("", name), "/").at(1);
+  if (project.empty() || query.zone.empty()) {
+    throw InputError(
+        "cannot look up {} without a project and a zone; give the nodeset a zone and a full "
+        "instance_template, or node_conf with CPUs and RealMemory",
+        name.empty() ? machine.type : name);
+  }
+  if (!name.empty()) {
     const Json properties = read_template(api, project, name).value("properties", Json::object());
     const Json features = properties.value("advancedMachineFeatures", Json::object());
     if (machine.type.empty()) machine.type = last_part(properties.value("machineType", ""));
@@ -53,12 +61,7 @@ Machine read_machine(GoogleApi& api, const MachineQuery& query) {
     machine.threads_per_core = features.value("threadsPerCore", 0);
     machine.visible_cores = features.value("visibleCoreCount", 0);
   }
-  if (project.empty() || query.zone.empty()) {
-    throw InputError(
-        "cannot look up machine type {} without a project and a zone; give the nodeset a "
-        "zone and a full instance_template, or node_conf with CPUs and RealMemory",
-        machine.type);
-  }
+
   const Json type = api.call(compute_read(fmt::format(
       "projects/{}/zones/{}/machineTypes/{}", project, query.zone, percent_encode(machine.type))));
   machine.vcpus = type.at("guestCpus");

@@ -121,7 +121,8 @@ void Credentials::renew() {
     reply.check("sign in as " + identity_);
     accept(reply.body);
   } else if (metadata) {
-    accept(read_metadata(http_, *metadata, "instance/service-accounts/default/token"));
+    accept(read_metadata(http_, *metadata, "instance/service-accounts/default/token",
+                         "give this VM a service account that is enabled"));
   } else if (storage_is_emulated()) {
     identity_ = "an anonymous caller";
     expiry_ = Clock::time_point::max();

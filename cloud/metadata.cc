@@ -10,12 +10,16 @@ std::string Instance::attribute(const std::string& key) const {
   return found == attributes.end() ? "" : trim(found->second);
 }
 
-std::string read_metadata(HttpClient& http, const std::string& endpoint, const std::string& path) {
+std::string read_metadata(HttpClient& http, const std::string& endpoint, const std::string& path,
+                          const std::string& remedy) {
   HttpReply reply = http.send({.url = endpoint + "/computeMetadata/v1/" + path,
                                .headers = {"Metadata-Flavor: Google"},
                                .stall_limit = Seconds(5),
                                .bypass_proxy = true});
-  reply.check(fmt::format("read {} from the metadata server at {}", path, endpoint));
+  const std::string action = fmt::format("read {} from the metadata server at {}", path, endpoint);
+  if (!remedy.empty() && (reply.status == 401 || reply.status == 404))
+    throw Error("cannot {}: {}; {}", action, reply.describe(), remedy);
+  reply.check(action);
   return std::move(reply.body);
 }
 

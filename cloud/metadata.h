@@ -27,7 +27,9 @@ struct Instance {
 };
 
 /// The value at `path` below /computeMetadata/v1/. One attempt; throws TransientError or Error.
-std::string read_metadata(HttpClient& http, const std::string& endpoint, const std::string& path);
+/// `remedy` is for a value that is absent or withheld.
+std::string read_metadata(HttpClient& http, const std::string& endpoint, const std::string& path,
+                          const std::string& remedy = "");
 
 /// Everything about the instance in one request, retried for up to `patience`.
 Instance read_instance(HttpClient& http, const std::string& endpoint, Seconds patience);

@@ -107,6 +107,23 @@ def test_bad_input_is_named_and_changes_nothing(admin, arguments, message):
     assert {path: path.read_bytes() for path in admin.directory.iterdir()} == before
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--shell ok.sh --cluster",
+        "--shell ok.sh --blueprint",
+        "--shell ok.sh --sign",
+        "--shell ok.sh --upload",
+        "check --shell ok.sh --cluster",
+        "rollback gs://bucket/hpc --to",
+    ],
+)
+def test_an_unset_shell_variable_does_not_select_a_default(admin, arguments):
+    admin.write("ok.sh", "true\n")
+    option = arguments.split()[-1]
+    assert f"{option} is empty" in admin.bundle(*arguments.split(), "", status=2).stderr
+
+
 def test_check_reports_every_mistake_at_once_and_writes_nothing(admin):
     admin.write(
         "c.yaml",

@@ -41,6 +41,16 @@ def test_status_groups_failures_and_why_explains_a_node_whose_disk_is_gone(lab, 
     )
 
 
+def test_an_exit_code_is_the_last_attempts_and_a_signal_has_none(admin, node):
+    twice = shell(
+        "twice", "[ -e /tried ] && exit 5; touch /tried; exit 4", retries=1, optional=True
+    )
+    admin.publish(runners=[twice, shell("killed", "kill -9 $$")])
+    node.agent(status=1)
+    steps = [(it["step"], it["exit_code"]) for it in ask(admin, "why", "vm")["steps"]]
+    assert steps == [("agent:fetch", 0), ("twice", 5), ("killed", None)]
+
+
 def test_a_node_that_hung_has_left_its_step_and_last_output(lab, admin, cloud, node):
     admin.publish(runners=[shell("driver", "printf '\\033[2Jcompiling\\n'; sleep infinity")])
     node.spawn("agent")

@@ -78,6 +78,13 @@ def test_a_refusal_names_the_account_the_object_and_the_role(admin, cloud, node)
     assert "gave up" not in last, "it sat out the whole fetch timeout"
 
 
+@pytest.mark.parametrize("status", [401, 404], ids=["disabled", "none"])
+def test_a_vm_without_a_working_service_account_is_told_so(admin, cloud, node, status):
+    admin.publish(runners=[counted("a")])
+    cloud.fail("default/token", status)
+    assert "give this VM a service account that is enabled" in node.agent(status=1).stderr
+
+
 def test_a_role_that_is_granted_late_and_an_expired_token_are_ridden_out(admin, cloud, node):
     admin.publish(runners=[counted("a")])
     cloud.fail("current", 403, times=3)

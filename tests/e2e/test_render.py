@@ -27,6 +27,14 @@ def test_it_needs_no_root_no_metadata_and_no_slurm(admin, node):
     )
 
 
+def test_off_the_cloud_a_bare_template_name_is_not_looked_up(admin, cloud, node):
+    admin.publish(small_cluster(nodeset={"node_conf": None, "instance_template": "gpu"}))
+    node.put("/b.bundle", admin.directory / "startup.bundle")
+    agent = "env -u GCE_METADATA_HOST agent --bundle /b.bundle --role controller --render /out"
+    assert "a full instance_template" in node.run(agent, 2).stderr
+    assert not cloud.requests_to("/compute/")
+
+
 def test_a_shape_comes_from_the_template_and_takes_a_role(lab, admin, cloud):
     cloud.resources.templates["gpu"] = {
         "machineType": "a2-highgpu-4g",

@@ -25,7 +25,7 @@ namespace {
 constexpr const char* kCluster = R"(name: hpc
 runners: [{type: shell, content: "true", args: "a 'b c'", secrets: {secret: s, file: /run/s}}, {type: docker}]
 network_storage: [&a {server_ip: 10.0.0.2, remote_mount: /a, local_mount: /home}]
-controller: {slurm_conf: {MinJobAge: 5}, network_storage: {<<: *a, local_mount: /x}}
+controller: {slurm_conf: {MinJobAge: 5}, network_storage: {<<: *a, local_mount: /x}, prolog_scripts: {filename: p, content: x}}
 nodesets:
   - {name: cpu, node_count_static: 2, instance_template: t, node_conf: {CPUs: 2, RealMemory: 9}, gpu: {count: 1}}
   - {name: tpu, node_count_dynamic_max: 4, tpu: {node_type: v4-16}}
