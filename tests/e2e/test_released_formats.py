@@ -37,7 +37,7 @@ def test_its_channel_takes_an_upload_and_can_be_returned_to(admin, cloud, releas
     assert (now["bundle"], now["agents"]) == (old["bundle"], old["agents"])
 
 
-def test_its_controller_creates_no_vms(node, release):
+def test_its_controller_creates_vms_only_if_it_did(node, release):
     node.put("/b.bundle", release / "controller.bundle")
     node.agent("--bundle /b.bundle --role controller --slurm-version 24.11 --render /out")
-    assert "ResumeProgram=/bin/true" in node.out("cat /out/*.conf")
+    assert ("ResumeProgram=/bin/true" in node.out("cat /out/*.conf")) == (release.name == "0.1.0")

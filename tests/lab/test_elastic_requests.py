@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from elastic import TEMPLATE, await_state, boot_elastic, power, tpus, vms
+from elastic import TEMPLATE, await_state, boot_elastic, power, publish_elastic, tpus, vms
+from lab.admin import PROJECT
 from slurm import state_of
 
 
@@ -114,6 +115,26 @@ def test_a_preserved_tpu_is_stopped_and_started(lab, cloud):
     assert power(controller, "--sync") == power(controller, "--sync") == {}
     assert power(controller, "--resume hpc-tpu-0") == {"started": ["hpc-tpu-0"]}
     assert cloud.tpu.nodes == {"hpc-tpu-0": node} and node["state"] == "READY"
+
+
+def test_a_releases_fleet_state_carries_on_and_a_newer_one_is_refused(lab, cloud):
+    release = PROJECT / "tests/e2e/released/0.2.0"
+    places = {"memory.json": "slurmboot-fleet", "machines.json": "slurmboot"}
+    publish_elastic(lab, vms(node_conf=None))
+    cloud.fail("machineTypes", 400)
+    controller = lab.container("hpc-controller", "controller")
+    for name, folder in places.items():
+        controller.put(f"/var/spool/slurm/{folder}/{name}", release / name, 0o600)
+    controller.start().run("chown -R slurm: /var/spool/slurm/slurmboot-fleet")
+    controller.kill()
+    lab.launch(controller).settled().run("systemctl stop slurmboot-sync.timer slurmboot-sync")
+    assert controller.out("sinfo -ho %m") == "7552"
+    power(controller, "--resume hpc-cpu-0")
+    owner = json.loads((release / "memory.json").read_text())["owner"]
+    assert cloud.compute.find("hpc-cpu-0")["labels"]["slurmboot-owner"] == owner
+    controller.run("""sed -i 's/"format": 1/"format": 2/' /var/spool/slurm/slurmboot*/*.json""")
+    assert "memory.json was written by a newer agent" in controller.agent("--sync", 1).output
+    assert "machines.json was written by a newer agent" in controller.agent("", 1).output
 
 
 def test_five_thousand_nodes_take_four_requests(lab, cloud):
