@@ -29,7 +29,9 @@ stage() {
   install -m 644 /usr/share/common-licenses/{Apache-2.0,LGPL-2.1,GPL-2,GPL-3} "$home/share/licences"
   mkdir -p "$home/share/man"
   for name in bundle agent; do
-    help2man --no-info --name "$summary" "$home/bin/slurmboot-$name" |
+    # Confined to the staged tree, since the agent is for nodes and not for this machine.
+    help2man --no-info --name "$summary" --version-string "$version" --source "slurmboot $version" \
+      "unshare --map-root-user --net --root=$root /opt/slurmboot/bin/slurmboot-$name" |
       gzip -9n >"$home/share/man/slurmboot-$name.1.gz"
     link "/usr/bin/slurmboot-$name" "bin/$name"
     link "/usr/share/man/man1/slurmboot-$name.1.gz" "share/man/slurmboot-$name.1.gz"

@@ -43,7 +43,8 @@ def test_the_three_hold_the_same_files_and_match_their_checksums(tmp_path):
     host("diff", "-r", "--no-dereference", tmp_path / "deb/opt", tmp_path / "tar/opt")
     home = tmp_path / "tar/opt/slurmboot"
     assert "OpenSSL" in (home / "share/licences/libssl").read_text()
-    assert "rollout" in host("zcat", home / "share/man/slurmboot-agent.1.gz")
+    manual = host("zcat", home / "share/man/slurmboot-agent.1.gz")
+    assert "rollout" in manual and ".SH NAME\nslurmboot-agent " in manual
     assert all(agent.stat().st_size <= 10_000_000 for agent in home.glob("bin/agent-*"))
 
 
