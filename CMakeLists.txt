@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(slurmboot VERSION 0.2.0 LANGUAGES CXX)
+project(slurmboot VERSION 0.2.1 LANGUAGES CXX)
 
 option(PORTABLE "Link fully static programs that run on any glibc 2.28 or later" OFF)
 option(SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)

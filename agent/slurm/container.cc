@@ -82,7 +82,7 @@ class Engine {
     });
     std::string source = context_.source;
     if (source.starts_with('/')) {
-      source = "/var/tmp/slurmboot.bundle";
+      source = "/root/slurmboot.bundle";
       must({"cp", context_.source, fmt::format("{}:{}", kContainer, source)});
     }
     const std::string agent = fmt::format("{}/agent", kHostPrograms);

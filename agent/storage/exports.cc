@@ -8,6 +8,7 @@
 #include "agent/system_files.h"
 #include "agent/systemd.h"
 #include "base/sha256.h"
+#include "runners/directory.h"
 
 namespace slurmboot {
 namespace {
@@ -70,7 +71,7 @@ Step exports_step(const Context& context) {
           "nfs-utils (Rocky)");
     }
     for (const std::string& directory : exported_directories(context.cluster()))
-      fs::create_directories(directory);
+      DirectoryWalker().make(directory);
     const std::string text = exports_text(context);
     install_files(files());
     if (!text.empty()) systemctl({"start", "nfs-server"});

@@ -261,7 +261,7 @@ void Mounts::prepare_mount_point(const FstabEntry& entry, StepLog& log) const {
   }
   require_mount_helper(entry.type);
   if (context_.owns_slurm()) guard_state_mount(entry);
-  if (entry.type == "none") fs::create_directories(entry.source);
+  if (entry.type == "none") DirectoryWalker().make(entry.source);
   DirectoryWalker().make(entry.target);
   if (!fs::is_empty(entry.target))
     log.say("warning: " + entry.target + " is not empty; the mount hides what is in it");

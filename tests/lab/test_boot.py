@@ -1,5 +1,7 @@
 """A node that says ready is ready: slurmd starts only after everything before it."""
 
+import pytest
+
 from lab.admin import PROGRAMS
 from lab.machine import put
 from slurm import boot, only_new, only_old, publish, srun, state_of
@@ -257,6 +259,16 @@ def test_slurm_under_usr_local_is_found(lab):
         "/etc/slurm/slurm.conf"
     )
     assert controller.out("sinfo -ho %P") == "main*"
+
+
+@only_old
+@pytest.mark.parametrize("place", ["/home/u/data", "/data"], ids=["export", "bind"])
+def test_a_user_cannot_steer_an_export_with_a_symlink(lab, place):
+    (controller,) = boot(lab)
+    controller.run("install -d -o nobody /home/u; ln -s /etc /home/u/data")
+    publish(lab, network_storage=[nfs("$controller", "/home/u/data", place)])
+    assert "symlink that an ordinary user controls" in controller.agent(status=1).stderr
+    controller.run("! grep /home/u /etc/exports.d/* /etc/fstab && ! mountpoint /data")
 
 
 @only_old
