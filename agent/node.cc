@@ -13,11 +13,8 @@ namespace {
 
 /// A TPU VM's host name says nothing: `slurm_names` maps its worker number to its name.
 std::string tpu_name(const Instance& instance) {
-  std::string worker;
-  for (const std::string& line : split(instance.attribute("tpu-env"), "\n")) {
-    const Strings words = split(line, ": '\"\r");
-    if (words.size() == 2 && words[0] == "WORKER_ID") worker = "WORKER_" + words[1];
-  }
+  const std::string id = instance.tpu_setting("WORKER_ID");
+  const std::string worker = id.empty() ? "" : "WORKER_" + id;
   for (const std::string& pair : split(instance.attribute("slurm_names"), ";")) {
     const Strings words = split(pair, ": ");
     if (words.size() == 2 && words[0] == worker) return words[1];

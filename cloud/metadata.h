@@ -24,6 +24,8 @@ struct Instance {
 
   /// Empty when absent.
   std::string attribute(const std::string& key) const;
+  /// A value in the attribute tpu-env; empty when absent.
+  std::string tpu_setting(const std::string& key) const;
 };
 
 /// The value at `path` below /computeMetadata/v1/. One attempt; throws TransientError or Error.

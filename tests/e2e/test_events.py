@@ -76,6 +76,17 @@ def test_a_logging_outage_fails_no_boot(admin, cloud, node, fault):
     assert len(cloud.logs.events) == len({json.dumps(event) for event in cloud.logs.events})
 
 
+def test_a_tpu_vm_uses_its_owners_project_and_not_the_one_that_hosts_it(lab, admin, cloud):
+    cloud.resources.secrets["licence"] = b"hunter2"
+    cloud.identity.roles["node-account"].add("roles/secretmanager.secretAccessor")
+    admin.publish(runners=[shell("a", "true", secrets=[{"secret": "licence", "variable": "K"}])])
+    lab.sandbox(
+        "t1v-n-1-w-0", **{"tpu-env": "ALT: 'false'\nCONSUMER_PROJECT_NUMBER: '77'\n"}
+    ).agent()
+    assert {it["logName"] for it in cloud.logs.entries.values()} == {"projects/77/logs/slurmboot"}
+    assert cloud.requests_to("/projects/77/secrets/licence")
+
+
 def test_a_secret_reaches_its_runner_and_nothing_else(admin, cloud, node):
     cloud.resources.secrets["licence"] = b"first-hunter2\nsecond-hunter2\n"
     cloud.identity.roles["node-account"].add("roles/secretmanager.secretAccessor")
