@@ -75,6 +75,11 @@ void validate_controller(const Cluster& cluster, const Controller& controller,
       refuse("hosts", "there can be one controller, or two different ones",
              "list the primary first");
     }
+    if (std::ranges::count(controller.hosts, "", &ControllerHost::address) > 0) {
+      diagnostics.warn(controller.origin.at("hosts"),
+                       "a controller's name resolves only within its zone",
+                       "give both an address, unless all VMs share one zone");
+    }
     if (!shared_state) {
       refuse("hosts", "two controllers need a shared /var/spool/slurm",
              "add it to the controller's network_storage");
@@ -116,6 +121,8 @@ void validate_controller(const Cluster& cluster, const Controller& controller,
       diagnostics);
   std::set<std::string> hooks;
   for (const Hook& hook : controller.hooks) {
+    if (std::ranges::count(kHookKinds, hook.kind) == 0)
+      diagnostics.error(hook.origin, "unknown kind of script", "build the bundle again");
     if (!is_word(hook.filename, "._-") || hook.filename.starts_with('.') ||
         !hooks.insert(hook.kind + "/" + hook.filename).second) {
       diagnostics.error(hook.origin.at("filename"), "each script needs a filename of its own",

@@ -10,9 +10,10 @@ void to_json(Json& out, const Machines& machines) { out = machines.text(); }
 void from_json(const Json& in, Machines& machines) {
   machines = Machines::parse(in.get<std::string>());
 }
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FleetFile, cluster_name, host, instance, instance_id, project,
-                                   zone, service_account, source, startup_script, environment,
-                                   manifest, machines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FleetFile, cluster_name, host, instance,
+                                                instance_id, project, zone, service_account,
+                                                address, source, startup_script, environment,
+                                                manifest, machines)
 
 FleetFile FleetFile::read() {
   const auto text = read_file_if_present(kFleetFile);

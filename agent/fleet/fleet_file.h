@@ -20,6 +20,8 @@ struct FleetFile {
   std::string project;
   std::string zone;
   std::string service_account;
+  /// Its `implied_address`, for new VMs.
+  std::string address;
   /// Where its bundle comes from.
   std::string source;
   /// For new VMs; empty if the bundle came from no channel.

@@ -1,5 +1,6 @@
 #include "agent/fleet/requests.h"
 
+#include "agent/slurm/hosts.h"
 #include "agent/slurm/shape.h"
 #include "base/json.h"
 #include "base/log.h"
@@ -20,6 +21,7 @@ Labels our_metadata(const Fleet& fleet) {
                   {"slurm_instance_role", "compute"}};
   if (!fleet.file.startup_script.empty()) metadata["startup-script"] = fleet.file.startup_script;
   if (!BundleSource(fleet.file.source).is_file()) metadata["slurmboot-bundle"] = fleet.file.source;
+  if (!fleet.file.address.empty()) metadata[kControllerAttribute] = fleet.file.address;
   return metadata;
 }
 

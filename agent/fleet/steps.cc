@@ -3,6 +3,7 @@
 #include "agent/daemon.h"
 #include "agent/fleet/fleet_file.h"
 #include "agent/slurm/handout.h"
+#include "agent/slurm/hosts.h"
 #include "agent/slurm/power.h"
 #include "agent/step_log.h"
 #include "agent/systemd.h"
@@ -31,6 +32,7 @@ SystemFiles fleet_files(const Context& context) {
                        .project = instance.project,
                        .zone = instance.zone,
                        .service_account = instance.service_account,
+                       .address = implied_address(context),
                        .source = context.source,
                        .startup_script = context.journal.value("meta", "startup-script"),
                        .environment = network_variables(),

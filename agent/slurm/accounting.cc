@@ -3,6 +3,7 @@
 #include "agent/daemon.h"
 #include "agent/slurm/auth.h"
 #include "agent/slurm/config.h"
+#include "agent/slurm/hosts.h"
 #include "agent/slurm/settings.h"
 #include "agent/step_log.h"
 #include "agent/systemd.h"

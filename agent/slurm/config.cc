@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/slurm/hosts.h"
 #include "agent/slurm/power.h"
 #include "agent/slurm/settings.h"
 #include "agent/slurm/shape.h"
@@ -32,7 +33,7 @@ void add_accounting(Settings& settings, const std::vector<ControllerHost>& hosts
   settings["JobAcctGatherType"] = "jobacct_gather/linux";
 }
 
-Settings global_settings(const Cluster& cluster, const std::string& name,
+Settings global_settings(const Cluster& cluster, const std::vector<ControllerHost>& hosts,
                          const Installation& installation, const Shapes& shapes, Settings power) {
   const Controller& controller = *cluster.controller;
   const bool has_gpus =
@@ -66,8 +67,7 @@ Settings global_settings(const Cluster& cluster, const std::string& name,
       // Always set: declaring it later would take a restart of every daemon.
       {"GresTypes", "gpu"}};
   if (installation.version < SlurmVersion{23, 2}) settings["PrivateData"] = "cloud";
-  if (controller.enable_accounting)
-    add_accounting(settings, controller_hosts(controller, name), has_gpus);
+  if (controller.enable_accounting) add_accounting(settings, hosts, has_gpus);
   if (installation.has_jwt) settings.merge(jwt_settings());
   settings.merge(power);
   const std::map<std::string, std::string> hook_settings{{"prolog", "Prolog"},
@@ -155,17 +155,6 @@ std::string fixed_settings(const Settings& settings, SlurmVersion version) {
 
 }  // namespace
 
-std::vector<ControllerHost> controller_hosts(const Controller& controller,
-                                             const std::string& cluster) {
-  return controller.hosts.empty() ? std::vector<ControllerHost>{{cluster + "-controller"}}
-                                  : controller.hosts;
-}
-
-std::string slurmctld_port(const Controller& controller) {
-  const std::string ports = find_setting(controller.slurm_conf, "SlurmctldPort").value_or("6817");
-  return ports.substr(0, ports.find('-'));
-}
-
 fs::path hook_path(const std::string& kind) { return fs::path(kProgramRoot) / "hooks" / kind; }
 
 fs::path jwt_key_path() { return fs::path(kSlurmStateDirectory) / "jwt_hs256.key"; }
@@ -185,7 +174,8 @@ std::string node_restart_mark(const Cluster& cluster, SlurmVersion version) {
 }
 
 SlurmConfig make_config(const Cluster& cluster, const std::string& name,
-                        const Installation& installation, const Machines& machines) {
+                        const Installation& installation, const Machines& machines,
+                        const std::string& address) {
   const Controller& controller = *cluster.controller;
   if (controller.enable_slurm_auth && installation.version < kSlurm2311) {
     throw InputError("enable_slurm_auth needs Slurm 23.11 or later; upgrade Slurm, or use munge");
@@ -203,14 +193,15 @@ SlurmConfig make_config(const Cluster& cluster, const std::string& name,
                         range_of("/dev/nvidia", 0, shape.gpus));
   }
   std::string identity = "ClusterName=" + name + "\n";
-  for (const ControllerHost& host : controller_hosts(controller, name)) {
+  const std::vector<ControllerHost> hosts = controller_hosts(controller, name, address);
+  for (const ControllerHost& host : hosts) {
     identity += fmt::format("SlurmctldHost={}{}\n", host.name,
                             host.address.empty() ? "" : "(" + host.address + ")");
   }
   Settings power = power_settings(cluster, name, machines);
   const std::string plugin = slice_plugin(cluster, installation, machines);
   if (!plugin.empty()) power["JobSubmitPlugins"] = "lua";
-  const Settings settings = global_settings(cluster, name, installation, shapes, std::move(power));
+  const Settings settings = global_settings(cluster, hosts, installation, shapes, std::move(power));
   std::string text = kHeader + identity + assignments(settings, "", "\n") + "\n" + nodes + "\n";
   for (const Partition& partition : cluster.partitions) {
     text += partition_line(cluster, partition, shapes,

@@ -16,20 +16,13 @@ struct SlurmConfig {
   std::string restart_mark;
 };
 
-/// `name` is the cluster's.
+/// `name` is the cluster's, and `address` as for `controller_hosts`.
 SlurmConfig make_config(const Cluster& cluster, const std::string& name,
-                        const Installation& installation, const Machines& machines);
+                        const Installation& installation, const Machines& machines,
+                        const std::string& address = "");
 
 /// Changes when a slurmd or sackd must restart to follow the cluster's settings.
 std::string node_restart_mark(const Cluster& cluster, SlurmVersion version);
-
-/// The primary first.
-std::vector<ControllerHost> controller_hosts(const Controller& controller,
-                                             const std::string& cluster);
-inline const std::string& address_of(const ControllerHost& host) {
-  return host.address.empty() ? host.name : host.address;
-}
-std::string slurmctld_port(const Controller& controller);
 
 /// The script that slurm.conf names for a kind of hook. It runs those in the same path plus ".d".
 fs::path hook_path(const std::string& kind);

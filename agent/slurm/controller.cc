@@ -6,6 +6,7 @@
 #include "agent/slurm/auth.h"
 #include "agent/slurm/config.h"
 #include "agent/slurm/handout.h"
+#include "agent/slurm/hosts.h"
 #include "agent/slurm/node_health.h"
 #include "agent/slurm/retirement.h"
 #include "agent/slurm/state_directory.h"
@@ -23,7 +24,7 @@ namespace {
 fs::path started_marker() { return handout_directory() / "started"; }
 SlurmConfig config_for(Slurm& slurm, const Machines& machines) {
   return make_config(slurm.context().cluster(), slurm.context().node.cluster, slurm.installation(),
-                     machines);
+                     machines, implied_address(slurm.context()));
 }
 
 SystemFiles files_in(const fs::path& directory, const SlurmConfig& config) {

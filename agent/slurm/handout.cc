@@ -1,6 +1,6 @@
 #include "agent/slurm/handout.h"
 
-#include "agent/slurm/config.h"
+#include "agent/slurm/hosts.h"
 #include "agent/step_log.h"
 
 namespace slurmboot {

@@ -2,7 +2,7 @@
 
 #include "agent/slurm/auth.h"
 #include "agent/slurm/compute.h"
-#include "agent/slurm/config.h"
+#include "agent/slurm/hosts.h"
 #include "agent/slurm/reason.h"
 #include "agent/step_log.h"
 #include "agent/systemd.h"

@@ -3,6 +3,7 @@
 #include "agent/slurm/accounting.h"
 #include "agent/slurm/config.h"
 #include "agent/slurm/hooks.h"
+#include "agent/slurm/hosts.h"
 #include "base/json.h"
 #include "base/process.h"
 #include "base/program.h"
@@ -23,7 +24,7 @@ void render_slurm_files(const Context& context) {
       version.empty() ? detect_installation("") : Installation{SlurmVersion::parse(version)};
   const Controller& controller = *context.cluster().controller;
   auto files = make_config(context.cluster(), context.node.cluster, installation,
-                           Machines::look_up(context, {}))
+                           Machines::look_up(context, {}), implied_address(context))
                    .files;
   if (context.role() == Role::kController && controller.enable_accounting) {
     files["slurmdbd.conf"] =

@@ -6,11 +6,11 @@
 #include "agent/slurm/accounting.h"
 #include "agent/slurm/auth.h"
 #include "agent/slurm/compute.h"
-#include "agent/slurm/config.h"
 #include "agent/slurm/controller.h"
 #include "agent/slurm/gate.h"
 #include "agent/slurm/hardware.h"
 #include "agent/slurm/hooks.h"
+#include "agent/slurm/hosts.h"
 #include "agent/slurm/node_health.h"
 #include "agent/slurm/rest_api.h"
 #include "agent/slurm/state_directory.h"
@@ -19,7 +19,8 @@
 namespace slurmboot {
 
 Slurm::Slurm(const Context& context)
-    : context_(context), hosts_(controller_hosts(controller(), context.node.cluster)) {
+    : context_(context),
+      hosts_(controller_hosts(controller(), context.node.cluster, implied_address(context))) {
   if (context.role() == Role::kController &&
       std::ranges::count(hosts_, context.node.name, &ControllerHost::name) == 0) {
     throw InputError(

@@ -150,6 +150,13 @@ def test_timeouts_that_outlast_resume_timeout_are_a_warning(admin):
     assert "add up to 400 s" in admin.bundle("check", "--cluster", "c.yaml").stderr
 
 
+def test_a_pair_without_addresses_is_a_warning(admin):
+    state = nfs("filer", "/state", "/var/spool/slurm")
+    pair = {"hosts": ["a", "b"], "network_storage": [state], "cloudsql": {"secret": "s"}}
+    admin.write("c.yaml", {"controller": pair})
+    assert "only within its zone" in admin.bundle("check", "--cluster", "c.yaml").stderr
+
+
 def test_a_password_is_refused_and_not_repeated(admin):
     for controller in (
         {"cloudsql": {"password": "hunter2"}},

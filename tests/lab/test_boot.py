@@ -2,6 +2,7 @@
 
 import pytest
 
+from elastic import boot_elastic, publish_elastic, vms
 from lab.admin import PROGRAMS
 from lab.machine import put
 from slurm import boot, only_new, only_old, publish, srun, state_of
@@ -185,6 +186,21 @@ def test_dynamic_nodes_and_a_slice_of_two_tpu_hosts(lab):
     assert runs(nodes[2]) == ["tpu"] and nodes[2].succeeds("mountpoint /home")
     nodes[0].reboot().settled()
     assert srun(controller, "-p extra hostname") == "workstation"
+
+
+def test_a_node_in_another_zone_needs_no_name_for_the_controller(lab):
+    def without_names(node):
+        node.put("/etc/hosts", f"127.0.0.1 localhost\n{node.address} {node.name}\n")
+
+    lab.hardware.furnish = without_names
+    nodeset = vms(zone="us-central1-f")
+    controller = boot_elastic(lab, nodeset, controller={"enable_accounting": True})
+    assert (
+        srun(controller, "sh -c 'mountpoint -q /home && sacctmgr -nP list cluster'")[:4] == "hpc|"
+    )
+    lab.hardware.nodes["hpc-cpu-0"].settled()
+    publish_elastic(lab, vms(zone="us-central1-a"))
+    assert controller.address not in controller.out("agent --render /r && cat /r/slurm.conf")
 
 
 def test_a_sites_own_programs_create_and_delete_nodes(lab):
