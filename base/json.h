@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -38,6 +39,21 @@ T from_stored(std::string_view text, std::string_view place, std::string_view re
 }
 
 }  // namespace slurmboot
+
+/// The library would wrap a number that does not fit, or convert it with undefined behaviour.
+template <std::integral T>
+requires(!std::same_as<T, bool>) struct nlohmann::adl_serializer<T, void> {
+  static void to_json(json& out, T value) { nlohmann::to_json(out, value); }
+  static void from_json(const json& in, T& value) {
+    using Limits = std::numeric_limits<T>;
+    const auto number = in.get<double>();
+    if (number < static_cast<double>(Limits::min()) ||
+        number >= static_cast<double>(Limits::max()) + 1) {
+      throw json::out_of_range::create(406, "a number is out of range", &in);
+    }
+    nlohmann::from_json(in, value);
+  }
+};
 
 /// An empty optional is null.
 template <typename T>

@@ -52,6 +52,18 @@ TEST(Manifest, ANewerFormatIsNamed) {
   EXPECT_THAT(error_of([] { Manifest::parse(R"({"format": 3})"); }), HasSubstr("has format 3"));
 }
 
+TEST(Manifest, RefusesNumbersThatDoNotFitAndUnknownHooks) {
+  const std::string good =
+      Manifest::of(cluster_from("controller: {prolog_scripts: {filename: p, content: x}}")).text;
+  const auto problem = [&](const char* from, const char* to) {
+    return error_of([&] { Manifest::parse(replace_all(good, from, to)); });
+  };
+  EXPECT_EQ(problem(":300,", ":2147483647,"), "");
+  for (const char* number : {":2e61,", ":4294967596,", ":-2147483649,"})
+    EXPECT_THAT(problem(":300,", number), HasSubstr("out of range")) << number;
+  EXPECT_THAT(problem("\"prolog\"", "\"../../x\""), HasSubstr("unknown kind of script"));
+}
+
 TEST(Listing, NoEntryCanLeadOutOfTheDestination) {
   using Kind = Entry::Kind;
   const Entry top{Kind::kDirectory};
