@@ -1,14 +1,11 @@
 #include "agent/boot_unit.h"
 
-#include "agent/context.h"
-#include "agent/daemon.h"
 #include "agent/slurm/gate.h"
 #include "agent/state.h"
 #include "agent/step_log.h"
 #include "agent/successor.h"
 #include "agent/system_files.h"
 #include "agent/systemd.h"
-#include "base/log.h"
 
 namespace slurmboot {
 namespace {

@@ -1,9 +1,9 @@
 #include "base/clock.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <climits>
-
-#include "base/error.h"
 
 namespace slurmboot {
 

@@ -1,11 +1,11 @@
 #include "base/process_table.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <boost/filesystem/directory.hpp>
 
-#include "base/error.h"
 #include "base/process.h"
 
 namespace slurmboot {

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/diff.h"
-#include "base/error.h"
 #include "base/json.h"
 #include "manifest/audience.h"
 #include "manifest/chunk_codec.h"

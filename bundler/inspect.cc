@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/error.h"
 #include "base/json.h"
 #include "manifest/archive.h"
 #include "manifest/audience.h"

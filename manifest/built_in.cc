@@ -1,6 +1,7 @@
 #include "manifest/built_in.h"
 
-#include "base/error.h"
+#include <fmt/core.h>
+
 #include "base/file.h"
 #include "base/json.h"
 #include "manifest/parse_scope.h"

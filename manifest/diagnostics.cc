@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/error.h"
-
 namespace slurmboot {
 namespace {
 

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-
 namespace slurmboot {
 
 using Kind = YamlNode::Kind;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "manifest/validate.h"
 
 namespace slurmboot {

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "manifest/audience.h"
 #include "manifest/validate.h"
 

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "base/error.h"
 #include "manifest/plain_text.h"
 
 namespace slurmboot {

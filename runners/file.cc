@@ -1,10 +1,11 @@
 #include "runners/file.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/accounts.h"
 #include "base/diff.h"
-#include "base/error.h"
 
 namespace slurmboot {
 namespace {

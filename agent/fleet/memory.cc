@@ -1,7 +1,6 @@
 #include "agent/fleet/memory.h"
 
 #include "base/bytes.h"
-#include "base/error.h"
 #include "base/file_lock.h"
 #include "base/json.h"
 #include "manifest/cluster.h"

@@ -2,7 +2,6 @@
 
 #include "agent/paths.h"
 #include "agent/reboot.h"
-#include "agent/step_log.h"
 #include "agent/systemd.h"
 
 namespace slurmboot {

@@ -1,8 +1,9 @@
 #include "agent/storage/fstab.h"
 
+#include <fmt/core.h>
+
 #include "agent/state.h"
 #include "agent/storage/mount_table.h"
-#include "base/error.h"
 
 namespace slurmboot {
 namespace {

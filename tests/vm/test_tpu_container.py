@@ -1,5 +1,7 @@
 """A TPU VM without Slurm runs it in a container: here under Debian's podman."""
 
+import base64
+
 from slurm import publish, srun
 from spec import counted
 
@@ -62,3 +64,10 @@ def test_slurmd_runs_in_one_container_with_the_runners_inside(lab):
         node.out("podman ps -aq") == container and node.results()["slurm:container"] == "unchanged"
     )
     assert not node.exists("/var/runs")
+
+    bundle = (lab.admin.directory / "startup.bundle").read_bytes()
+    node.write("/b64", base64.b64encode(bundle).decode())
+    node.run("base64 -d /b64 >/b.bundle && agent --bundle /b.bundle")
+    assert "source  /root/slurmboot.bundle" in node.out(
+        "podman exec slurmd /opt/slurmboot-host/agent --status"
+    )
