@@ -122,10 +122,10 @@ class Rollout {
   Strings out_of_reach() const {
     Strings names;
     // The bundle that was last fetched may be one that was refused for having no controller.
-    const std::vector<ControllerHost> hosts =
-        present_.cluster.controller.value_or(Controller()).hosts;
-    for (const ControllerHost& host : hosts) {
-      if (host.name != name_) names.push_back(host.name);
+    if (const std::optional<Controller>& controller = present_.cluster.controller) {
+      for (const ControllerHost& host : controller->hosts) {
+        if (host.name != name_) names.push_back(host.name);
+      }
     }
     names.emplace_back("login nodes");
     return names;
