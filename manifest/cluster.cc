@@ -23,9 +23,13 @@ std::optional<size_t> find_name(std::string_view word, const Strings& names) {
   return std::nullopt;
 }
 
+bool is_same_setting(std::string_view one, std::string_view other) {
+  return one.size() == other.size() && lower_case(one) == lower_case(other);
+}
+
 std::optional<std::string> find_setting(const Settings& settings, std::string_view name) {
   for (const auto& [key, value] : settings) {
-    if (key.size() == name.size() && lower_case(key) == lower_case(name)) return value;
+    if (is_same_setting(key, name)) return value;
   }
   return std::nullopt;
 }

@@ -108,6 +108,8 @@ struct Scope {
 /// Slurm settings by name. An empty value removes the one that would be generated.
 using Settings = std::map<std::string, std::optional<std::string>>;
 
+/// Slurm ignores the case of the names of its settings.
+bool is_same_setting(std::string_view one, std::string_view other);
 /// The value of `name`, whatever its letter case.
 std::optional<std::string> find_setting(const Settings& settings, std::string_view name);
 

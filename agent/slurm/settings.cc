@@ -32,10 +32,8 @@ std::string assignment(const std::string& name, const std::string& value) {
 
 void set_setting(Settings& settings, const std::string& name,
                  const std::optional<std::string>& value) {
-  const std::string lower = lower_case(name);
-  const auto same = std::ranges::find_if(settings, [&](const auto& it) {
-    return it.first.size() == name.size() && lower_case(it.first) == lower;
-  });
+  const auto same = std::ranges::find_if(
+      settings, [&](const auto& it) { return is_same_setting(it.first, name); });
   (same == settings.end() ? settings[name] : same->second) = value;
 }
 

@@ -18,7 +18,7 @@ constexpr const char* kPlumbing =
     "pass|loc)|cgroupautomount";
 
 void put(Entries& settings, const std::string& name, const Yaml& value) {
-  std::erase_if(settings, [&](const auto& it) { return lower_case(it.first) == lower_case(name); });
+  std::erase_if(settings, [&](const auto& it) { return is_same_setting(it.first, name); });
   settings.emplace_back(name, value);
 }
 
