@@ -1,4 +1,4 @@
-"""The runners that come with slurmboot. Local SSDs are tested in tests/vm."""
+"""The runners that come with slurmboot. Local SSDs and Docker are tested in tests/vm."""
 
 import pytest
 from spec import shell
@@ -42,21 +42,6 @@ def test_a_client_is_installed_only_where_it_is_missing(admin, node):
     node.agent()
     update, install = node.read("/apt").splitlines()
     assert update == "update" and install.endswith("lustre-client-utils")
-
-
-def test_docker_restarts_only_when_its_settings_change(lab):
-    """With units that stand in for Docker's."""
-    node = lab.container("vm")
-    node.put("/usr/bin/dockerd", "#!/bin/sh\nexec sleep infinity\n", 0o755)
-    node.put("/etc/systemd/system/docker.service", "[Service]\nExecStart=/usr/bin/dockerd\n")
-    node.put("/etc/systemd/system/docker.socket", "[Socket]\nListenStream=/run/docker.sock\n")
-    docker = {"type": "docker", "world_writable": True, "daemon_config": '{"data-root": "/d"}'}
-    lab.admin.publish(runners=[docker])
-    started = lab.launch(node).settled().out("systemctl show -p InvocationID docker")
-    assert node.out("stat -c %a /run/docker.sock; cat /etc/docker/*") == '666\n{"data-root": "/d"}'
-    assert node.out("agent --reapply; systemctl show -p InvocationID docker") == started
-    lab.admin.publish(runners=[{**docker, "world_writable": False}])
-    assert node.out("agent; stat -c %a /run/docker.sock") == "660"
 
 
 @pytest.mark.parametrize(

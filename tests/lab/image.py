@@ -11,13 +11,15 @@ PACKAGES = """systemd systemd-sysv dbus udev kmod iproute2 procps curl time stra
     slurmd slurmctld slurmdbd slurmrestd slurm-client slurm-wlm-jwt-plugin mariadb-server
     nfs-common nfs-kernel-server ansible-core""".split()
 EXTRA_PACKAGES = {
-    "bookworm": ["linux-image-cloud-amd64", "podman", "crun", "mdadm", "openssh-client"],
+    "bookworm": "linux-image-cloud-amd64 podman crun docker.io mdadm openssh-client".split(),
     "trixie": ["sackd"],
     "bench": ["cloud-init", "ca-certificates"],
+    "site": ["rpm", "sssd-proxy", "libnss-sss", "libnss-extrausers"],
 }
 
 DISABLED = """munge slurmd slurmctld slurmdbd slurmrestd sackd mariadb nfs-server podman
-    podman.socket podman-restart podman-auto-update podman-auto-update.timer""".split()
+    podman.socket podman-restart podman-auto-update podman-auto-update.timer docker docker.socket
+    containerd""".split()
 MASKED = """apt-daily.timer apt-daily-upgrade.timer e2scrub_all.timer e2scrub_reap.service
     fstrim.timer console-getty.service getty.target ldconfig.service""".split()
 
@@ -35,10 +37,14 @@ def cached(name, recipe, build):
     return path
 
 
+def release_of(suite):
+    return "trixie" if suite == "trixie" else "bookworm"
+
+
 def root_tree(suite="bookworm"):
     """Debian `suite`: bookworm has Slurm 22.05, trixie 24.11. No Slurm daemon is enabled.
 
-    "bench" is bookworm with the benchmarks' rivals.
+    "bench" is bookworm with the benchmarks' rivals, and "site" with rpm and SSSD.
     """
     packages = PACKAGES + EXTRA_PACKAGES[suite]
 
@@ -47,7 +53,7 @@ def root_tree(suite="bookworm"):
             ["unshare", "--mount", "mmdebstrap", "--quiet", "--mode=root", "--variant=apt"]
             + ["--include=" + ",".join(packages), "--dpkgopt=force-unsafe-io"]
             + [f"--dpkgopt=path-exclude=/usr/share/{part}/*" for part in ("doc", "locale")]
-            + [suite.replace("bench", "bookworm"), root],
+            + [release_of(suite), root],
             check=True,
         )
         for unit in DISABLED:
@@ -92,13 +98,22 @@ def conda_package(name, path):
         return cached(name.split()[0].split("=")[0], name, build) / "prefix" / path
 
 
-def ansible_repository():
-    """An apt repository with Debian's Ansible, for nodes that have no network."""
+def debian_packages(names, then):
+    """A directory with the packages' files, in which the command `then` has run."""
 
     def build(directory):
-        download = "apt-get -qq -o APT::Sandbox::User=root download ansible ansible-core"
-        subprocess.run(
-            f"{download} && dpkg-scanpackages . >Packages", shell=True, cwd=directory, check=True
-        )
+        download = f"apt-get -qq -o APT::Sandbox::User=root download {names}"
+        subprocess.run(f"{download} && {then}", shell=True, cwd=directory, check=True)
 
-    return cached("ansible", "ansible ansible-core", build)
+    return cached(names.split()[0], names, build)
+
+
+def ansible_repository():
+    """An apt repository with Debian's Ansible, for nodes that have no network."""
+    return debian_packages("ansible ansible-core", "dpkg-scanpackages . >Packages")
+
+
+def os_login_module():
+    """The one that reads OS Login's cache. The other has the metadata address compiled in."""
+    unpacked = debian_packages("google-compute-engine-oslogin", "dpkg-deb -x *.deb .")
+    return unpacked / "usr/lib/x86_64-linux-gnu/libnss_cache_oslogin.so.2"

@@ -1,7 +1,8 @@
-"""A TPU VM without Slurm runs it in a container: here under Debian's podman."""
+"""A TPU VM without Slurm runs it in a container, under Debian's Docker or podman."""
 
 import base64
 
+import pytest
 from slurm import publish, srun
 from spec import counted
 
@@ -11,14 +12,19 @@ MAKE_IMAGE = """set -e
 mv /usr/sbin/slurmd /opt/slurmd; ln -s /opt/slurmd /usr/sbin/slurmd
 tar -C / -c --exclude='lab-*' --exclude='google-*' bin sbin lib lib64 etc opt var/spool \\
   --no-recursion var var/{run,tmp,lib,log} var/l{ib,og}/{munge,slurm} tmp root |
-  podman import - slurm:1
+  $engine import - localhost/slurm:1
 rm /opt/slurmd; mkdir /var/tmp/local
-printf '[containers]\\nvolumes = ["/usr:/usr:ro", "/var/tmp/local:/usr/local"]\\n' \\
-  >/etc/containers/containers.conf
+cat >/usr/local/bin/$engine <<END; chmod +x /usr/local/bin/$engine
+#!/bin/bash
+[ "\\$1" != run ] || set -- run -v /usr:/usr:ro -v /var/tmp/local:/usr/local "\\${@:2}"
+exec /usr/bin/$engine "\\$@"
+END
 """
+ONLY_ENGINE = {"docker": "systemctl start docker", "podman": "rm /usr/bin/docker"}
 
 
-def test_slurmd_runs_in_one_container_with_the_runners_inside(lab):
+@pytest.mark.parametrize("engine", ONLY_ENGINE)
+def test_slurmd_runs_in_one_container_with_the_runners_inside(lab, engine):
     tpu = {
         "tpu": {"node_type": "v3-8", "docker_image": "localhost/slurm:1"},
         "elastic": False,
@@ -52,22 +58,22 @@ def test_slurmd_runs_in_one_container_with_the_runners_inside(lab):
     )
     node.boot().wait_for("systemctl is-system-running --wait | grep -E 'running|degraded'")
     node.write("/opt/key", "k" * 64, "400")
-    node.run(MAKE_IMAGE)
+    node.run(ONLY_ENGINE[engine])
+    node.run(f"engine={engine}; {MAKE_IMAGE}")
     node.write("/startup", lab.admin.startup_script)
     controller.settled()
     node.run("sh /startup", timeout=900)
     assert srun(controller, "sh -c 'hostname; cat /var/runs'").split() == ["hpc-cpu-0", "inside"]
 
-    container = node.out("podman ps -aq")
+    container = node.out(f"{engine} ps -aq")
     node.agent()
-    assert (
-        node.out("podman ps -aq") == container and node.results()["slurm:container"] == "unchanged"
-    )
+    assert node.out(f"{engine} ps -aq") == container
+    assert node.results()["slurm:container"] == "unchanged"
     assert not node.exists("/var/runs")
 
     bundle = (lab.admin.directory / "startup.bundle").read_bytes()
     node.write("/b64", base64.b64encode(bundle).decode())
     node.run("base64 -d /b64 >/b.bundle && agent --bundle /b.bundle")
     assert "source  /root/slurmboot.bundle" in node.out(
-        "podman exec slurmd /opt/slurmboot-host/agent --status"
+        f"{engine} exec slurmd /opt/slurmboot-host/agent --status"
     )
