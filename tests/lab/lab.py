@@ -13,6 +13,7 @@ from fake_cloud import Cloud
 from .admin import CHANNEL, PROGRAMS, Admin
 from .container import Container
 from .hardware import Hardware
+from .image import release_of
 from .machine import host, put
 from .vm import VirtualMachine
 
@@ -42,6 +43,7 @@ class Lab:
         worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
         number = worker * 1000 + next(self._numbers)
         self.suite = suite
+        self.cgroup_plugin = CONTAINER_CGROUP_PLUGIN[release_of(suite)]
         self.nodes = []
         self._prefix = f"l{number}n"
         self._network = f"10.{number // 250}.{number % 250}"
@@ -184,7 +186,7 @@ class Lab:
         controller = dict(cluster.get("controller") or {})
         controller["slurm_conf"] = {**CONTAINER_SLURM_CONF, **controller.get("slurm_conf", {})}
         controller["cgroup_conf"] = {
-            "CgroupPlugin": CONTAINER_CGROUP_PLUGIN[self.suite],
+            "CgroupPlugin": self.cgroup_plugin,
             **controller.get("cgroup_conf", {}),
         }
         return {**cluster, "controller": controller}

@@ -10,6 +10,7 @@ OTHERS = {
     "discovery": image.discovery_documents,
     "opentofu": image.opentofu,
     "glibc": image.old_glibc,
+    "oslogin": image.os_login_module,
 }
 
 for wanted in sys.argv[1:]:

@@ -5,7 +5,7 @@ import json
 import yaml
 
 from .admin import CHANNEL
-from .lab import CONTAINER_CGROUP_PLUGIN, CONTAINER_SLURM_CONF
+from .lab import CONTAINER_SLURM_CONF
 from .machine import host
 
 
@@ -152,7 +152,7 @@ class Rehearsal:
                     **CONTAINER_SLURM_CONF,
                     **slurm_conf,
                 },
-                "cgroup_conf": {"CgroupPlugin": CONTAINER_CGROUP_PLUGIN[self.lab.suite]},
+                "cgroup_conf": {"CgroupPlugin": self.lab.cgroup_plugin},
                 "allowed_networks": None,
                 "state_disk": None,
                 "auth_key_file": None,

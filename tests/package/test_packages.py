@@ -7,11 +7,17 @@ import pytest
 from lab import admin as admin_module
 from lab.admin import CHANNEL, PROJECT
 from lab.demo import EXAMPLE, demo
-from lab.image import old_glibc
 from lab.machine import host
 from spec import counted, data, runs
 
 DIST = PROJECT / "build/dist"
+
+# The commands that install and remove each kind of package.
+KINDS = {
+    "deb": ("dpkg --install /p.deb", "dpkg --purge slurmboot"),
+    "rpm": ("rpm --install /p.rpm", "rpm --erase slurmboot"),
+    "tar.gz": ("tar -C /opt -xf /p.tar.gz", "rm -r /opt/slurmboot"),
+}
 
 
 def only(pattern):
@@ -20,11 +26,16 @@ def only(pattern):
 
 
 @pytest.fixture
-def installed(lab, monkeypatch):
-    """The admin uses the programs of the .deb, which a node's own dpkg has installed."""
+def kind():
+    return "deb"
+
+
+@pytest.fixture
+def installed(lab, monkeypatch, kind):
+    """The admin uses the programs of a package, which a node's own tools have installed."""
     workstation = lab.container("workstation").start()
-    workstation.put("/p.deb", only("*.deb"))
-    workstation.run("dpkg --install /p.deb")
+    workstation.put(f"/p.{kind}", only(f"*.{kind}"))
+    workstation.run(KINDS[kind][0])
     monkeypatch.setattr(admin_module, "PROGRAMS", workstation.root / "opt/slurmboot/bin")
     return workstation
 
@@ -48,7 +59,16 @@ def test_the_three_hold_the_same_files_and_match_their_checksums(tmp_path):
     assert all(agent.stat().st_size <= 10_000_000 for agent in home.glob("bin/agent-*"))
 
 
-def test_the_installed_package_boots_the_demo_cluster(lab, installed):
+@pytest.mark.parametrize("suite", ["site"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_installed_package_boots_the_demo_cluster(lab, installed, kind):
+    assert installed.out("find /opt/slurmboot ! -type l '(' ! -user 0 -o -perm /022 ')'") == ""
+    assert demo(lab, EXAMPLE).count("Hello from the shared /home") == 2
+    installed.run(KINDS[kind][1])
+    assert installed.out("find /opt /usr -name 'slurmboot*'") == ""
+
+
+def test_the_package_puts_its_commands_on_the_path_and_completes_them(installed):
     assert installed.out("slurmboot-bundle --version").startswith("slurmboot ")
     complete = (
         ". /usr/share/bash-completion/completions/slurmboot-bundle; COMP_WORDS=(b {});"
@@ -57,7 +77,6 @@ def test_the_installed_package_boots_the_demo_cluster(lab, installed):
     )
     assert installed.out(complete.format("pro")) == "promote"
     assert installed.out(complete.format("status --w")) == "--wait"
-    assert demo(lab, EXAMPLE).count("Hello from the shared /home") == 2
 
 
 def test_an_image_with_the_package_needs_no_startup_script(lab, installed):
@@ -77,23 +96,3 @@ def test_an_arm_node_gets_and_runs_the_arm_agent(lab, installed):
     node.put("/startup", lab.admin.startup_script.replace('exec "$agent"', 'exec /qemu "$agent"'))
     assert "handing over" not in node.start().run("sh /startup").output
     assert runs(node) == ["on-arm"] and node.read("/srv/file") == "content"
-
-
-def test_the_agent_works_on_glibc_2_28_with_modules_in_nsswitch(lab, installed):
-    glibc = old_glibc()
-    if not glibc:
-        pytest.skip("needs micromamba, which installs glibc 2.28")
-    lab.admin.publish(runners=[data("/owned", "content", owner="ann")])
-    node = lab.container("rocky", **{"slurmboot-bundle": CHANNEL})
-    root = node.root / "old"
-    host("cp", "-a", glibc, root)
-    node.put("/old/agent", admin_module.PROGRAMS / "agent", 0o755)
-    modules = "compat sss oslogin files"
-    node.put("/old/etc/nsswitch.conf", f"passwd: {modules}\nhosts: myhostname files\n")
-    node.put("/old/etc/passwd", "root:x:0:0::/:/x\nann:x:1234:1234::/:/x\n")
-    node.put("/old/etc/hosts", f"{lab.cloud.address} stand-in\n")
-    by_name = lab.cloud.host.replace(lab.cloud.address, "stand-in")
-    node.start().run("cd /old; mkdir -p proc dev run; for d in proc dev; do mount -R /$d $d; done")
-    assert "2.28" in node.out("chroot /old getent --version")
-    node.run(f"STORAGE_EMULATOR_HOST={by_name} chroot /old /agent")
-    assert node.out("stat -c %u /old/owned") == "1234"
