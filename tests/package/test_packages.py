@@ -65,7 +65,7 @@ def test_the_installed_package_boots_the_demo_cluster(lab, installed, kind):
     assert installed.out("find /opt/slurmboot ! -type l '(' ! -user 0 -o -perm /022 ')'") == ""
     assert demo(lab, EXAMPLE).count("Hello from the shared /home") == 2
     installed.run(KINDS[kind][1])
-    assert installed.out("find /opt /usr -name 'slurmboot*'") == ""
+    assert installed.out("find / -xdev -name 'slurmboot*'") == ""
 
 
 def test_the_package_puts_its_commands_on_the_path_and_completes_them(installed):
