@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(slurmboot VERSION 0.2.1 LANGUAGES CXX)
 
 option(PORTABLE "Link fully static programs that run on any glibc 2.28 or later" OFF)
@@ -9,19 +9,24 @@ option(BUILD_TESTING "Build the unit tests" ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+include(CheckSourceCompiles)
+check_source_compiles(CXX "#include <version>\nstatic_assert(_GLIBCXX_RELEASE >= 16);\nint main() {}"
+                      HAS_GCC_16)
+if(NOT HAS_GCC_16)
+  unset(HAS_GCC_16 CACHE)
+  message(FATAL_ERROR "slurmboot needs GCC 16, or clang with GCC 16's library; see docs/installing.md")
+endif()
+
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers
                     -fstack-protector-strong -ffunction-sections -fdata-sections)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # g++ 12 reports overlapping copies inside std::string's own operator+ (GCC bug 105651).
-  add_compile_options(-Wno-restrict)
-endif()
 # An agent compares its build id with the channel's to learn whether it has a successor.
 add_link_options(-Wl,--gc-sections -Wl,--build-id=sha1 -Wl,-z,relro,-z,now)
 if(SANITIZE)

@@ -21,7 +21,7 @@ void end_abandoned_commands(const Paths& paths) {
   retry({start + Seconds(30), Milliseconds(500), say_nothing}, [&] {
     const std::vector<pid_t> abandoned = find_commands(kHeldKeysVariable, is_this_bundles);
     for (const pid_t pid : abandoned) {
-      struct stat process {};
+      struct stat process{};
       // Any user can start a process with this environment. One of root's gets a moment to finish.
       if (::stat(fmt::format("/proc/{}", pid).c_str(), &process) != 0 || process.st_uid != 0)
         continue;

@@ -72,7 +72,7 @@ void await_daemon(const Daemon& daemon, StepLog& log) {
 
 void restart(const Context& context, const Daemon& daemon, StepLog& log) {
   const bool is_ours =
-      std::ranges::count(daemon.files, unit_file(daemon.unit), &SystemFile::path) > 0;
+      std::ranges::contains(daemon.files, unit_file(daemon.unit), &SystemFile::path);
   if (!is_ours && !unit_exists(daemon.unit)) {
     throw Error("this node has no {}.service; add it to the image, or install it in a runner",
                 daemon.unit);

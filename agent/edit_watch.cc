@@ -8,7 +8,7 @@ namespace slurmboot {
 namespace {
 
 size_t signature_at(const fs::path& path) {
-  struct stat info {};
+  struct stat info{};
   if (::lstat(path.c_str(), &info) != 0) return 0;
   // A directory's times change with what is in it.
   return std::hash<std::string>()(
@@ -55,7 +55,7 @@ void EditWatch::attribute_changes(const std::string& editor) {
       if (std::exchange(signatures[index], now) == now) continue;
       // Of several scripts that edit one file, each is remembered.
       Strings editors = split(edit_of(path).editor, "\n");
-      if (std::ranges::count(editors, editor) == 0) editors.push_back(editor);
+      if (!std::ranges::contains(editors, editor)) editors.push_back(editor);
       journal_.stage("edit", path.string(), {join(editors, "\n"), mark_of(entry), state_of(path)});
     }
   }

@@ -20,7 +20,7 @@ bool jobs_are_running() {
     // With cgroup v2, one "slurmstepd infinity" stays to keep its scope alive.
     const std::string words =
         read_file_if_present(fmt::format("/proc/{}/cmdline", pid)).value_or("");
-    return !words.empty() && words.find("infinity") == std::string::npos;
+    return !words.empty() && !words.contains("infinity");
   });
 }
 

@@ -73,7 +73,7 @@ void wait_for_runs(const AgentOptions& options) {
   retry({Clock::time_point::max(), Milliseconds(200), say_nothing}, [&] {
     const std::vector<Status> statuses = all_statuses(options);
     const bool has_started = !statuses.empty() && statuses.front().boot == current_boot();
-    if (std::ranges::count(statuses, "running", &Status::state) > 0 ||
+    if (std::ranges::contains(statuses, "running", &Status::state) ||
         (!has_started && Clock::now() - start < kStartGrace)) {
       throw TransientError("still running");
     }
@@ -133,7 +133,7 @@ int show_logs(const AgentOptions& options) {
     }
   }
   if (names.empty()) throw Error("the agent has not run here");
-  if (!options.step.empty() && std::ranges::count(names, options.step) == 0) {
+  if (!options.step.empty() && !std::ranges::contains(names, options.step)) {
     throw InputError("there is no step {}; {}", options.step, suggest(options.step, names));
   }
   if (options.json) print(to_text({{"steps", logs}}, 2) + "\n");

@@ -205,7 +205,7 @@ Effect RunnerPlan::perform(size_t index, StepLog& log) {
   if (wrote) {
     edits_.unwatch(item.files);
     for (const Item& earlier : items_) {
-      if (std::ranges::count(earlier.rivals, index) > 0) edits_.unwatch(earlier.files);
+      if (std::ranges::contains(earlier.rivals, index)) edits_.unwatch(earlier.files);
     }
   }
   if (item.due.empty()) return wrote ? Effect::kChanged : Effect::kUnchanged;

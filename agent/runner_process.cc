@@ -56,7 +56,7 @@ void adopt_standard_environment() {
                 [](const std::string& directory) { return !directory.starts_with('/'); });
   for (const char* standard :
        {"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}) {
-    if (std::ranges::count(directories, standard) == 0) directories.emplace_back(standard);
+    if (!std::ranges::contains(directories, standard)) directories.emplace_back(standard);
   }
   ::setenv("PATH", join(directories, ":").c_str(), 1);
 }

@@ -34,7 +34,7 @@ Environment provide_secrets(const Context& context, const Runner& runner, const 
     hide(secret);
     if (!use.file.empty()) write_secret(use.file, secret);
     if (use.variable.empty()) continue;
-    if (secret.find('\0') != std::string::npos)
+    if (secret.contains('\0'))
       throw Error("the secret {} holds a NUL, which no variable can; use file instead", use.secret);
     variables[use.variable] = secret;
   }

@@ -40,8 +40,8 @@ int Session::run_on_preemption() {
   }
   status.state = "preempted";
   events.observe(status);
-  return std::ranges::count(status.steps, "failed", &StepStatus::result) > 0 ? kExitFailed
-                                                                             : kExitDone;
+  return std::ranges::contains(status.steps, "failed", &StepStatus::result) ? kExitFailed
+                                                                            : kExitDone;
 }
 
 }  // namespace slurmboot

@@ -19,8 +19,8 @@ constexpr const char* kPreemptionService =
     ;
 
 bool has_preemption_runners(const Context& context) {
-  return std::ranges::count(runners_for(context.cluster(), context.node.audience),
-                            Phase::kOnPreemption, &Runner::phase) > 0;
+  return std::ranges::contains(runners_for(context.cluster(), context.node.audience),
+                               Phase::kOnPreemption, &Runner::phase);
 }
 
 void add_unit(const Context& context, const char* step, const Daemon& daemon, bool is_wanted,

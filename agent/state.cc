@@ -43,7 +43,7 @@ void update_node_journal(const std::function<void(Journal&)>& change) {
 
 FileLock lock_bundle(const Paths& paths, bool& waited) {
   return FileLock(paths.lock(), [&] {
-    if (std::ranges::count(split(environment_value(kHeldKeysVariable), " "), paths.key) > 0) {
+    if (std::ranges::contains(split(environment_value(kHeldKeysVariable), " "), paths.key)) {
       throw InputError(
           "a runner started the agent for its own bundle, which would wait for ever; "
           "give the inner bundle a name or a channel of its own");

@@ -13,7 +13,7 @@ bool is_shutting_down() {
 
 void systemctl(const Strings& arguments) {
   Command command{.argv = {"systemctl"}, .timeout = Seconds(300)};
-  command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
+  command.argv.append_range(arguments);
   run_checked(command);
 }
 

@@ -19,7 +19,7 @@ Trust::Trust(std::string lineage, const std::string& offered, bool may_store)
     : lineage_(std::move(lineage)),
       may_store_(may_store),
       keys_(split(pins().value("signers", lineage_), " ")) {
-  if (offered.empty() || std::ranges::count(keys_, offered) > 0) return;
+  if (offered.empty() || std::ranges::contains(keys_, offered)) return;
   keys_.push_back(offered);
   store();
 }
@@ -43,7 +43,7 @@ void Trust::check(const Channel& channel, const Release& release, const std::str
   if (keys_.empty()) return;
   const size_t known = keys_.size();
   for (const std::string& successor : succession_of(key(), channel.key_changes)) {
-    if (std::ranges::count(keys_, successor) == 0) keys_.push_back(successor);
+    if (!std::ranges::contains(keys_, successor)) keys_.push_back(successor);
   }
   if (keys_.size() > known) store();
   require_signature(release, key(), place);

@@ -40,7 +40,7 @@ UniqueFd open_file(const fs::path& path, int flags, mode_t mode) {
 }
 
 uint64_t size_of(const UniqueFd& fd) {
-  struct stat info {};
+  struct stat info{};
   if (::fstat(fd.get(), &info) != 0) throw_errno("examine", "an open file");
   return static_cast<uint64_t>(info.st_size);
 }
@@ -95,7 +95,7 @@ void sync_file(const UniqueFd& fd, const fs::path& name) {
 }
 
 void ensure_directory(const fs::path& path, const Permissions& permissions) {
-  struct stat info {};
+  struct stat info{};
   if (::stat(path.c_str(), &info) != 0) {
     if (path.has_parent_path()) fs::create_directories(path.parent_path());
     if (::mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) throw_errno("create", path.string());
@@ -139,7 +139,7 @@ void replace_file(const fs::path& path, std::string_view content, const Permissi
 }
 
 bool file_matches(const fs::path& path, std::string_view content, const Permissions& permissions) {
-  struct stat info {};
+  struct stat info{};
   return ::stat(path.c_str(), &info) == 0 && permissions.satisfied_by(info) &&
          read_file_if_present(path) == content;
 }

@@ -60,8 +60,7 @@ void Journal::load() {
   std::ifstream file(path_.string(), std::ios::binary);
   if (!file && errno != ENOENT) throw_errno("open", path_.string());
   // A line without its newline, or with a NUL, is where a power cut ended the file.
-  for (std::string line;
-       std::getline(file, line) && !file.eof() && line.find('\0') == std::string::npos;
+  for (std::string line; std::getline(file, line) && !file.eof() && !line.contains('\0');
        end_ += line.size() + 1) {
     if (end_ == 0) {
       if (line + "\n" == header()) continue;

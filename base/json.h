@@ -42,7 +42,8 @@ T from_stored(std::string_view text, std::string_view place, std::string_view re
 
 /// The library would wrap a number that does not fit, or convert it with undefined behaviour.
 template <std::integral T>
-requires(!std::same_as<T, bool>) struct nlohmann::adl_serializer<T, void> {
+  requires(!std::same_as<T, bool>)
+struct nlohmann::adl_serializer<T, void> {
   static void to_json(json& out, T value) { nlohmann::to_json(out, value); }
   static void from_json(const json& in, T& value) {
     using Limits = std::numeric_limits<T>;

@@ -64,7 +64,7 @@ void hide(const std::string& secret) {
 std::string redact(std::string text) {
   const std::scoped_lock lock(instance().mutex);
   for (const std::string& secret : instance().secrets) {
-    if (text.find(secret) != std::string::npos) text = replace_all(std::move(text), secret, "***");
+    if (text.contains(secret)) text = replace_all(std::move(text), secret, "***");
   }
   return text;
 }

@@ -33,7 +33,7 @@ std::vector<pid_t> find_commands(const std::string& variable,
                                  const std::function<bool(const std::string&)>& select) {
   return find_by("environ", 1 << 20, [&](pid_t pid, std::string_view text) {
     const Strings entries = split(text, {"\0", 1});
-    return std::ranges::count(entries, fmt::format("{}={}", kOwnPid, pid)) > 0 &&
+    return std::ranges::contains(entries, fmt::format("{}={}", kOwnPid, pid)) &&
            std::ranges::any_of(entries, [&](const std::string& entry) {
              return entry.starts_with(variable + "=") && select(entry.substr(variable.size() + 1));
            });

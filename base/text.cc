@@ -82,7 +82,7 @@ std::string format_size(uint64_t bytes) {
 }
 
 bool matches(std::string_view text, const char* pattern) {
-  if (text.size() > 4096 || text.find('\0') != std::string_view::npos) return false;
+  if (text.size() > 4096 || text.contains('\0')) return false;
   regex_t compiled;
   if (regcomp(&compiled, fmt::format("^({})$", pattern).c_str(), REG_EXTENDED | REG_NOSUB) != 0) {
     throw Error("bad regular expression {}", pattern);
@@ -99,7 +99,7 @@ std::string environment_value(const char* name) {
 
 bool is_word(std::string_view text, std::string_view others) {
   return !text.empty() && std::ranges::all_of(text, [&](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || others.find(c) != std::string::npos;
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || others.contains(c);
   });
 }
 

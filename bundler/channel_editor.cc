@@ -39,7 +39,7 @@ void ChannelEditor::require_keys() const {
         "with --rotate-from to replace it",
         prefix_.url(), short_digest(key));
   }
-  if (std::ranges::count(before_.key_changes, keys_.signer->public_key(), &KeyChange::from) > 0) {
+  if (std::ranges::contains(before_.key_changes, keys_.signer->public_key(), &KeyChange::from)) {
     throw InputError(
         "that key was retired from {}, and its nodes refuse it for good; make a new one",
         prefix_.url());

@@ -26,7 +26,7 @@ class Collector {
  public:
   explicit Collector(const std::vector<fs::path>& outputs) {
     for (const fs::path& output : outputs) {
-      struct stat info {};
+      struct stat info{};
       if (::stat(output.c_str(), &info) == 0) outputs_.emplace(info.st_dev, info.st_ino);
     }
   }
@@ -62,8 +62,8 @@ class Collector {
           fs::path(tidy_path(fs::absolute(path).lexically_normal().string())).filename().string());
     }
 
-    std::ranges::sort(
-        found_, {}, [](const Found& found) -> const auto& { return found.entry.path; });
+    std::ranges::sort(found_, {},
+                      [](const Found& found) -> const auto& { return found.entry.path; });
     for (Found& found : found_) {
       if (!sources.entries.empty() && sources.entries.back().path == found.entry.path) {
         throw Error("two of this runner's files are called {}; rename one", found.entry.path);
@@ -104,7 +104,7 @@ class Collector {
     if (source.starts_with("gs://")) {
       throw Error("{} is not on this machine; copy it here first", source);
     }
-    struct stat info {};
+    struct stat info{};
     if (::stat(source.c_str(), &info) != 0) {
       throw Error(
           "cannot read {}: {}; check the path, which in a cluster file is relative to that file",
@@ -133,7 +133,7 @@ class Collector {
     }
     add({{Entry::Kind::kDirectory, name}, path});
     for (const fs::directory_entry& child : fs::directory_iterator(path)) {
-      struct stat child_info {};
+      struct stat child_info{};
       if (::lstat(child.path().c_str(), &child_info) != 0)
         throw_errno("read", child.path().string());
       if (outputs_.contains({child_info.st_dev, child_info.st_ino})) continue;
@@ -170,7 +170,7 @@ void check_program(const Sources& sources, Diagnostics& diagnostics) {
     const std::string word(folder, std::strlen(folder) - 1);
     const fs::path sibling = fs::path(runner.input.source).parent_path() / folder;
     if (runner.input.with.empty() && !runner.input.content && fs::is_directory(sibling) &&
-        sources.text.find(word) != std::string::npos) {
+        sources.text.contains(word)) {
       diagnostics.warn(runner.origin, sibling.string() + " does not travel with this playbook",
                        "add it with --with, or under with: in a cluster file");
     }

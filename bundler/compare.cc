@@ -181,7 +181,7 @@ class Comparison {
     const auto [place, is_new] = places_.try_emplace(subject + change + detail, changes_.size());
     if (is_new) changes_.push_back({subject, change, detail});
     Strings& touched = changes_[place->second].nodes;
-    touched.insert(touched.end(), nodes.begin(), nodes.end());
+    touched.append_range(nodes);
   }
 
   const Archive& before_;

@@ -88,7 +88,7 @@ class FlagReader {
   }
 
   void add_file(const std::string& text) {
-    const size_t colon = text.find(":/") != std::string::npos ? text.find(":/") : text.rfind(':');
+    const size_t colon = text.contains(":/") ? text.find(":/") : text.rfind(':');
     if (colon == std::string::npos)
       return refuse("this is not SOURCE:DEST", "write it like motd:/etc/motd");
     add_runner({.type = RunnerType::kData,

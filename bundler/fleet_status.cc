@@ -52,7 +52,7 @@ void apply(const Event& event, Standing& standing) {
 }
 
 Standings standings_of(const std::vector<Event>& events, const Strings& wanted) {
-  const std::set<std::string> names(wanted.begin(), wanted.end());
+  const std::set<std::string> names(std::from_range, wanted);
   Standings standings;
   for (const Event& event : events) {
     for (const std::string& node : event.node) {

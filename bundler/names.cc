@@ -67,8 +67,7 @@ void settle_written_destination(Runner& runner) {
 
 void settle_default_destination(Runner& runner) {
   if (!runner.destination.empty() || runner.type == RunnerType::kData) return;
-  const bool is_file_name = runner.name.size() < 100 &&
-                            runner.name.find('/') == std::string::npos &&
+  const bool is_file_name = runner.name.size() < 100 && !runner.name.contains('/') &&
                             !runner.name.starts_with('.') && !runner.name.starts_with('~');
   runner.destination = is_file_name ? runner.name : "runner-" + short_digest(sha256(runner.name));
   if (!runner.input.with.empty()) runner.destination += ".d";

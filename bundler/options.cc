@@ -69,7 +69,7 @@ void add_inputs(CLI::App& app, BundleOptions& options) {
 /// An unset shell variable must not quietly leave a bundle unsigned, or without its cluster file.
 void refuse_empty_values(const CLI::App& app) {
   for (const CLI::Option* option : app.get_options()) {
-    if (option->get_name() != "--args" && std::ranges::count(option->results(), "") > 0) {
+    if (option->get_name() != "--args" && std::ranges::contains(option->results(), "")) {
       throw InputError("{} is empty; give it a value, or leave it out", option->get_name());
     }
   }

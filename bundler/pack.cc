@@ -100,8 +100,7 @@ Manifest pack(Cluster& cluster, std::vector<Sources> sources, const fs::path& ou
   for (Sources& runner_sources : sources) pack_payload(runner_sources, spool);
   Manifest manifest = place_chunks(cluster);
   PendingFile file(output);
-  write_archive(
-      manifest, [&](const Chunk& chunk) { return spool.take(chunk); }, file.fd(), output);
+  write_archive(manifest, [&](const Chunk& chunk) { return spool.take(chunk); }, file.fd(), output);
   // Every reader checks every byte, so a bundle cut short by a crash is found, not trusted.
   file.commit({0644}, Durability::kUnsynced);
   return manifest;

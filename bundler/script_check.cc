@@ -33,7 +33,7 @@ bool ends_before(std::string_view text, int line) {
   int tries = 20;
   for (const std::string_view code : split_lines(text)) {
     if (--line <= 0 || tries == 0) break;
-    const bool leaves = code.find("ex") != std::string::npos &&
+    const bool leaves = code.contains("ex") &&
                         matches(code, "(.*;)?[ \t]*(exit([ \t;].*)?|exec[ \t]+[^0-9<>&{ \t].*)");
     if (!leaves) continue;
     --tries;
@@ -63,7 +63,7 @@ void check_script(const std::string& text, const Origin& origin, Diagnostics& di
   const auto error = syntax_error_in(code);
   if (!error || ends_before(code, error->line + 1)) return;
   // Aliases can stand for syntax, and -n does not define them.
-  if (code.starts_with("alias ") || code.find("\nalias ") != std::string::npos) {
+  if (code.starts_with("alias ") || code.contains("\nalias ")) {
     return diagnostics.warn(origin, fmt::format("line {}: {}", error->line, error->message),
                             "fix it, unless an alias explains it");
   }
@@ -87,8 +87,8 @@ void check_playbook(const std::string& text, const Origin& origin, Diagnostics& 
     for (const YamlField& field : play->fields) {
       const std::string& hosts = field.value->text;
       if (field.key != "hosts" || !matches(hosts, "[A-Za-z0-9_-]+") || hosts == "localhost" ||
-          hosts == "all" || hosts == "ungrouped" || text.find("group_by") != std::string::npos ||
-          text.find("add_host") != std::string::npos) {
+          hosts == "all" || hosts == "ungrouped" || text.contains("group_by") ||
+          text.contains("add_host")) {
         continue;
       }
       diagnostics.warn(origin,

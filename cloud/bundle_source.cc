@@ -15,7 +15,7 @@ std::string digest_in(const ObjectName& object) {
 }  // namespace
 
 BundleSource::BundleSource(const std::string& text) {
-  if (text.find("://") == std::string::npos) {
+  if (!text.contains("://")) {
     text_ = fs::absolute(text).lexically_normal().string();
     return;
   }

@@ -14,7 +14,7 @@ int total_of(const Json& resource, const char* list, const char* count) {
 std::string template_path(const std::string& project, const std::string& name) {
   if (const size_t start = name.find("projects/"); start != std::string::npos)
     return name.substr(start);
-  const bool is_bare = name.find('/') == std::string::npos;
+  const bool is_bare = !name.contains('/');
   return fmt::format("projects/{}/{}{}", project, is_bare ? "global/instanceTemplates/" : "", name);
 }
 

@@ -11,7 +11,7 @@ std::optional<std::string> override_from(const char* variable) {
   std::string url = environment_value(variable);
   while (url.ends_with('/')) url.pop_back();
   if (url.empty()) return std::nullopt;
-  return url.find("://") == std::string::npos ? "http://" + url : url;
+  return url.contains("://") ? url : "http://" + url;
 }
 
 }  // namespace

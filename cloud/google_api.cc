@@ -9,7 +9,7 @@ namespace {
 /// Compute Engine answers 403 to a caller that is too fast; Cloud TPU answers 429 to one that has
 /// used up its quota of TPUs, which waiting does not cure.
 bool may_pass(const HttpReply& reply) {
-  const auto says = [&](const char* text) { return reply.body.find(text) != std::string::npos; };
+  const auto says = [&](const char* text) { return reply.body.contains(text); };
   if (reply.status == 429 && says("RESOURCE_EXHAUSTED") && says("TPU") && !says("per minute"))
     return false;
   return reply.is_transient() || reply.status == 401 ||

@@ -10,7 +10,7 @@ namespace slurmboot {
 std::string read_secret(GoogleApi& api, const std::string& project, const std::string& name) {
   std::string path =
       name.starts_with("projects/") ? name : fmt::format("projects/{}/secrets/{}", project, name);
-  if (path.find("/versions/") == std::string::npos) path += "/versions/latest";
+  if (!path.contains("/versions/")) path += "/versions/latest";
   const Json payload =
       api.call({"secretmanager", "/v1/" + path + ":access", "roles/secretmanager.secretAccessor"})
           .value("payload", Json::object());

@@ -26,10 +26,11 @@ build() {
     for flavour in 99_nss 90_gnutls; do
       patch -d curl-*/ -R -p1 -i "debian/patches/$flavour.patch" || return
     done &&
-    cmake -S curl-*/ -B out -G Ninja -DCMAKE_BUILD_TYPE=MinSizeRel "${options[@]}" \
+    CFLAGS='-ffunction-sections -fdata-sections' \
+      cmake -S curl-*/ -B out -G Ninja -DCMAKE_BUILD_TYPE=MinSizeRel "${options[@]}" \
       -DOPENSSL_USE_STATIC_LIBS=ON \
       -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib \
-      -DCMAKE_POSITION_INDEPENDENT_CODE=ON -DCMAKE_C_FLAGS='-ffunction-sections -fdata-sections' \
+      -DCMAKE_POSITION_INDEPENDENT_CODE=ON \
       -DBUILD_SHARED_LIBS=OFF -DBUILD_CURL_EXE=OFF -DBUILD_TESTING=OFF -DHTTP_ONLY=ON \
       -DCURL_USE_OPENSSL=ON -DCURL_USE_LIBSSH2=OFF -DCURL_USE_LIBPSL=OFF -DUSE_LIBIDN2=OFF \
       -DCURL_ZLIB=OFF -DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none &&

@@ -4,6 +4,13 @@ if(PORTABLE)
   set(OPENSSL_USE_STATIC_LIBS ON)
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
   add_link_options(-static-pie)
+  # A libstdc++ that was built for a glibc before 2.34 refers to these weakly, and a static link
+  # would leave them null.
+  foreach(name cond_broadcast cond_destroy cond_signal cond_wait create detach getspecific join
+          key_create key_delete mutex_lock mutex_unlock once rwlock_rdlock rwlock_unlock
+          rwlock_wrlock setspecific)
+    add_link_options(LINKER:--require-defined=pthread_${name})
+  endforeach()
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     # Half a megabyte less to download and to read at each start.
     add_link_options(-Wl,-z,pack-relative-relocs)

@@ -13,7 +13,7 @@ root=$work/root
 home=$root/opt/slurmboot
 
 # What the static programs contain, by the Debian package that has its copyright notice.
-LINKED=(libc6-dev libstdc++-12-dev libboost1.81-dev libyaml-cpp-dev libcurl4-openssl-dev libssl-dev
+LINKED=(libc6-dev libstdc++6 libboost1.81-dev libyaml-cpp-dev libcurl4-openssl-dev libssl-dev
   libspdlog-dev libfmt-dev libzstd-dev libcli11-dev nlohmann-json3-dev)
 
 stage() {

@@ -92,7 +92,7 @@ std::vector<Mount> mounts_for(const Cluster& cluster, const Audience& audience) 
     if (scope != &cluster.compute) continue;
     for (const Partition& partition : cluster.partitions) {
       if (!partition.network_storage.empty() &&
-          std::ranges::count(partition.nodesets(), audience.group) > 0) {
+          std::ranges::contains(partition.nodesets(), audience.group)) {
         add(partition.network_storage);
       }
     }

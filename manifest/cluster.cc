@@ -47,17 +47,17 @@ int Tpu::hosts_per_slice() const {
 }
 
 Strings Nodeset::all_zones(const std::string& otherwise) const {
-  std::set<std::string> others(zones.begin(), zones.end());
+  std::set<std::string> others(std::from_range, zones);
   others.erase(zone);
-  Strings all(others.begin(), others.end());
+  Strings all(std::from_range, others);
   if (!zone.empty() || all.empty()) all.insert(all.begin(), zone.empty() ? otherwise : zone);
   return all;
 }
 
 Strings Partition::nodesets() const {
   Strings names = partition_nodeset;
-  names.insert(names.end(), partition_nodeset_dyn.begin(), partition_nodeset_dyn.end());
-  names.insert(names.end(), partition_nodeset_tpu.begin(), partition_nodeset_tpu.end());
+  names.append_range(partition_nodeset_dyn);
+  names.append_range(partition_nodeset_tpu);
   return names;
 }
 
@@ -89,7 +89,7 @@ std::optional<Cluster::Member> Cluster::find_node(const std::string& cluster,
 int Cluster::resume_limit(const Nodeset& nodeset) const {
   int longest = 0;
   for (const Partition& partition : partitions) {
-    if (std::ranges::count(partition.nodesets(), nodeset.name) == 0) continue;
+    if (!std::ranges::contains(partition.nodesets(), nodeset.name)) continue;
     const auto written =
         parse_number<int>(find_setting(partition.partition_conf, "ResumeTimeout").value_or(""));
     longest = std::max(longest, written.value_or(partition.resume_limit()));

@@ -22,7 +22,7 @@ Fields::Fields(Yaml node, std::string what, const std::string& file, Diagnostics
 Fields::~Fields() {
   for (const YamlField& field : node_->fields) {
     // x- keys are the customary home of anchors.
-    if (std::ranges::count(known_, field.key) > 0 || field.key.starts_with("x-")) continue;
+    if (std::ranges::contains(known_, field.key) || field.key.starts_with("x-")) continue;
     const size_t colon = field.key.find(':');
     error(field.key, fmt::format("{} has no key {}", what_, field.key.substr(0, colon)),
           colon != std::string::npos          ? "put a space after the colon"
@@ -32,7 +32,7 @@ Fields::~Fields() {
 }
 
 Yaml Fields::get(const std::string& key) {
-  if (std::ranges::count(known_, key) == 0) known_.push_back(key);
+  if (!std::ranges::contains(known_, key)) known_.push_back(key);
   const auto found = std::ranges::find(node_->fields, key, &YamlField::key);
   return found == node_->fields.end() || found->value->kind == Kind::kNull ? nullptr : found->value;
 }

@@ -18,8 +18,8 @@ std::string plain_text(std::string bytes) {
     bytes = boost::locale::conv::utf_to_utf<char>(units);
   }
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
-  if (bytes.find('\0') != std::string::npos) return bytes;
-  if (bytes.find('\n') == std::string::npos) return replace_all(std::move(bytes), "\r", "\n");
+  if (bytes.contains('\0')) return bytes;
+  if (!bytes.contains('\n')) return replace_all(std::move(bytes), "\r", "\n");
   return replace_all(std::move(bytes), "\r\n", "\n");
 }
 

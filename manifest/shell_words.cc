@@ -17,9 +17,8 @@ Strings shell_words(std::string_view text) {
   for (size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
     const char next = at + 1 < text.size() ? text[at + 1] : '\0';
-    const bool escapes =
-        c == '\\' && next != 0 && quote != '\'' &&
-        (quote == 0 || std::string_view("$`\"\\\n").find(next) != std::string::npos);
+    const bool escapes = c == '\\' && next != 0 && quote != '\'' &&
+                         (quote == 0 || std::string_view("$`\"\\\n").contains(next));
     if (escapes) {
       if (text[++at] != '\n') word() += next;
     } else if (quote != 0 && c == quote) {

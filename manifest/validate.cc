@@ -12,7 +12,7 @@ namespace {
 
 bool is_plain_path(const std::string& path) {
   return !has_control_character(path) && path.size() < 4000 && path != "/" &&
-         std::ranges::count(split(path, "/"), "..") == 0;
+         !std::ranges::contains(split(path, "/"), "..");
 }
 
 void validate_runner(const Runner& runner, Diagnostics& diagnostics) {
@@ -56,7 +56,7 @@ void validate_runner(const Runner& runner, Diagnostics& diagnostics) {
              "write it like {secret: licence, variable: LICENCE}");
     }
   }
-  if (join(runner.args, "").find('\0') != std::string::npos) {
+  if (join(runner.args, "").contains('\0')) {
     refuse("args", "an argument holds a NUL character", "remove it");
   }
 }

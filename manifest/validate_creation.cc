@@ -66,7 +66,7 @@ void validate_creation(const Cluster& cluster, const Nodeset& nodeset, Diagnosti
            "write them like [us-central1-a, us-central1-b]");
   }
   const Strings shapes{"ANY_SINGLE_ZONE", "ANY", "BALANCED"};
-  if (std::ranges::count(shapes, nodeset.zone_target_shape) == 0) {
+  if (!std::ranges::contains(shapes, nodeset.zone_target_shape)) {
     refuse("zone_target_shape", "unknown zone_target_shape", "use one of " + join(shapes, ", "));
   } else if (nodeset.enable_placement && nodeset.zone_target_shape != shapes[0]) {
     refuse("zone_target_shape", "VMs with compact placement share a zone", "remove one of the two");

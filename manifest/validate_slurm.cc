@@ -19,7 +19,7 @@ bool is_lower_word(const std::string& name, std::string_view others, size_t long
 bool is_network(const std::string& text) {
   const size_t slash = text.find('/');
   const std::string host = text.substr(0, slash);
-  const bool is_v6 = host.find(':') != std::string::npos;
+  const bool is_v6 = host.contains(':');
   in6_addr address{};
   return ::inet_pton(is_v6 ? AF_INET6 : AF_INET, host.c_str(), &address) == 1 &&
          (slash == std::string::npos ||
@@ -74,7 +74,7 @@ void validate_controller(const Cluster& cluster, const Controller& controller,
       refuse("hosts", "there can be one controller, or two different ones",
              "list the primary first");
     }
-    if (std::ranges::count(controller.hosts, "", &ControllerHost::address) > 0) {
+    if (std::ranges::contains(controller.hosts, "", &ControllerHost::address)) {
       diagnostics.warn(controller.origin.at("hosts"),
                        "a controller's name resolves only within its zone",
                        "give both an address, unless all VMs share one zone");
@@ -120,7 +120,7 @@ void validate_controller(const Cluster& cluster, const Controller& controller,
       diagnostics);
   std::set<std::string> hooks;
   for (const Hook& hook : controller.hooks) {
-    if (std::ranges::count(kHookKinds, hook.kind) == 0)
+    if (!std::ranges::contains(kHookKinds, hook.kind))
       diagnostics.error(hook.origin, "unknown kind of script", "build the bundle again");
     if (!is_word(hook.filename, "._-") || hook.filename.starts_with('.') ||
         !hooks.insert(hook.kind + "/" + hook.filename).second) {

@@ -133,7 +133,7 @@ class TreeBuilder : public YAML::EventHandler {
       const Yaml& value = items[at + 1];
       if (key.text == "<<") {
         const auto& sources = value->kind == Kind::kList ? value->items : std::vector{value};
-        merged.insert(merged.end(), sources.begin(), sources.end());
+        merged.append_range(sources);
         continue;
       }
       const auto [first, is_new] = seen.emplace(key.text, key.position);
@@ -185,7 +185,7 @@ std::string remedy_for(const std::string& text, Position position) {
   const auto line = static_cast<size_t>(position.line - 1);
   const std::string_view here = line < lines.size() ? lines[line] : "";
   if (here.starts_with("```")) return "remove the ``` lines around the YAML";
-  if (here.find('\t') != std::string::npos) return "indent with spaces, not tabs";
+  if (here.contains('\t')) return "indent with spaces, not tabs";
   // It derails the parser only some lines later.
   if (const size_t at = text.find("\xC2\xA0"); at != std::string::npos) {
     return fmt::format("line {} has a no-break space, which YAML does not take for a space",
@@ -208,7 +208,7 @@ Yaml read_yaml(std::string bytes, const std::string& file, RepeatedKeys repeated
   std::string text = plain_text(std::move(bytes));
   if (!text.ends_with('\n')) text += '\n';
   try {
-    if (text.find('\0') != std::string::npos) {
+    if (text.contains('\0')) {
       throw Refusal{{}, "this is not a text file: it holds a NUL byte", "save it as UTF-8"};
     }
     TreeBuilder builder(repeated);

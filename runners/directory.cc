@@ -19,8 +19,8 @@ bool is_ours(const struct stat& info) { return info.st_uid == 0 || info.st_uid =
 /// Empty if `name` is no symlink.
 std::string trusted_target(int directory, const std::string& name, const fs::path& whole) {
   const UniqueFd link(::openat(directory, name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
-  struct stat link_info {};
-  struct stat directory_info {};
+  struct stat link_info{};
+  struct stat directory_info{};
   if (::fstat(link.get(), &link_info) != 0 || !S_ISLNK(link_info.st_mode)) return "";
   if (::fstat(directory, &directory_info) != 0 || !is_ours(link_info) || !is_ours(directory_info)) {
     throw Error(
@@ -76,7 +76,7 @@ int DirectoryWalker::walk(const fs::path& directory, Missing missing) {
 }
 
 bool is_public_directory(int directory) {
-  struct stat info {};
+  struct stat info{};
   return ::fstat(directory, &info) == 0 && (info.st_mode & S_IWOTH) != 0;
 }
 
@@ -84,7 +84,7 @@ void refuse_squatted(const fs::path& path) {
   bool in_public = false;
   fs::path so_far;
   for (const fs::path& name : path) {
-    struct stat info {};
+    struct stat info{};
     if (::stat((so_far /= name).c_str(), &info) != 0) throw_errno("examine", so_far.string());
     if (in_public && !is_ours(info)) {
       throw Error(

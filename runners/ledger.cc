@@ -16,7 +16,7 @@ namespace {
 constexpr off_t kRememberedSize = 1 << 20;
 
 bool predates_boot(const struct stat& info) {
-  struct sysinfo system {};
+  struct sysinfo system{};
   ::sysinfo(&system);
   return info.st_ctim.tv_sec < std::time(nullptr) - system.uptime - 1;
 }
@@ -51,7 +51,7 @@ void Ledger::remember(const fs::path& path, const OnDisk& found, const std::stri
 
 Claim Ledger::claim_on(const fs::path& path) const {
   const Strings row = journal_.get("file", path.string(), 3);
-  const auto has = [&](char flag) { return row[2].find(flag) != std::string::npos; };
+  const auto has = [&](char flag) { return row[2].contains(flag); };
   return {row[0], row[1], has('x'), has('s'), has('o')};
 }
 

@@ -11,7 +11,7 @@ struct OnDisk {
   int directory = -1;
   std::string name;
   /// `st_mode` is zero if nothing is there.
-  struct stat info {};
+  struct stat info{};
 
   bool exists() const { return info.st_mode != 0; }
 };

@@ -32,7 +32,7 @@ void attempt(const Runner& runner, const fs::path& program, const RunnerSetting&
   Command command = setting.command;
   command.timeout = Seconds(runner.time_limit());
   command.argv = invocation(runner, program, command, setting);
-  command.argv.insert(command.argv.end(), runner.args.begin(), runner.args.end());
+  command.argv.append_range(runner.args);
   if (const ExitStatus status = run(command); !status.ok())
     throw CommandFailed(status.describe(), status);
 }

@@ -99,7 +99,7 @@ class Resumption {
                 streak->bundle});
       } else {
         slices_.push_back({member->nodeset, slice});
-        wanted_.insert(wanted_.end(), slice.begin(), slice.end());
+        wanted_.append_range(slice);
       }
     }
   }
@@ -122,7 +122,7 @@ class Resumption {
  private:
   void reject(const Strings& nodes, const Reason& reason) {
     Strings& all = rejected_[reason.written()];
-    all.insert(all.end(), nodes.begin(), nodes.end());
+    all.append_range(nodes);
   }
 
   void make_batches() {
@@ -141,7 +141,7 @@ class Resumption {
       if (inventory_->is_foreign(slice.nodes.front())) {
         reject(slice.nodes, {"name taken by a VM that is not ours"});
       } else if (vm != nullptr && vm->state == Vm::State::kUp) {
-        running.insert(running.end(), slice.nodes.begin(), slice.nodes.end());
+        running.append_range(slice.nodes);
       } else if (vm != nullptr &&
                  !(vm->state == Vm::State::kStopped && is_preserved(fleet_, *vm))) {
         reject(slice.nodes, {"its last VM is still there"});

@@ -106,7 +106,7 @@ class Rollout {
                     .environment = {{kRolloutBundleVariable, digest_}},
                     .timeout = {},
                     .on_output = [](std::string_view bytes) { log::relay(trim(bytes)); }};
-    command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
+    command.argv.append_range(arguments);
     return slurmboot::run(command);
   }
 

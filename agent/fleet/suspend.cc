@@ -34,7 +34,7 @@ void suspend(Fleet& fleet, const Strings& names) {
       fleet.record({"left alone", vm->nodes, "a job runs there"});
       continue;
     }
-    still_on.insert(still_on.end(), on.begin(), on.end());
+    still_on.append_range(on);
     if (vm->is_held_by_admin() || is_kept(fleet, *vm)) {
       fleet.record(
           {"left alone", vm->nodes, is_kept(fleet, *vm) ? "kept for inspection" : "it is held"});

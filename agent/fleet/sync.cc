@@ -161,7 +161,7 @@ class Sync {
         const auto is_down = [&](const std::string& it) {
           return nodes_.contains(it) && nodes_.at(it).is("DOWN");
         };
-        const bool is_gone = vm == nullptr && std::ranges::count(recovered_, name) > 0;
+        const bool is_gone = vm == nullptr && std::ranges::contains(recovered_, name);
         if (is_gone || std::ranges::none_of(vm != nullptr ? vm->nodes : Strings{name}, is_down))
           memory.kept.erase(nodeset);
       }

@@ -100,7 +100,7 @@ Database Database::from_secret(const std::string& json, const std::string& secre
   const Json document = Json::parse(json, nullptr, false);
   const auto field = [&](const char* key) {
     std::string value = document.contains(key) && document[key].is_string() ? document[key] : "";
-    if (value.empty() || has_control_character(value) || value.find('"') != std::string::npos) {
+    if (value.empty() || has_control_character(value) || value.contains('"')) {
       throw Error(
           "the secret {} has no usable {}; it must be JSON with server_ip, user, password and "
           "db_name, none of them holding a \" or a line break, which slurmdbd.conf cannot take",

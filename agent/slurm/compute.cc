@@ -87,7 +87,7 @@ Step node_daemon_step(Slurm& slurm) {
         start(log);
       } catch (const DaemonDied& error) {
         // Its last words can reach the journal late, so with a pair any death gets another try.
-        const bool lacked_config = log.tail().find("failed to fetch") != std::string::npos;
+        const bool lacked_config = log.tail().contains("failed to fetch");
         if (!lacked_config && !slurm.controller().is_pair()) throw;
         throw TransientError("{}", error.what());
       }

@@ -106,7 +106,7 @@ class Engine {
  private:
   Command command(const Strings& arguments) const {
     Command made{.argv = {program_}, .timeout = Seconds(300)};
-    made.argv.insert(made.argv.end(), arguments.begin(), arguments.end());
+    made.argv.append_range(arguments);
     return made;
   }
 

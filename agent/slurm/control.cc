@@ -101,7 +101,7 @@ std::vector<Strings> in_parts(const Strings& names) {
 void Control::update(const Strings& names, const Strings& changes) const {
   for (const Strings& part : in_parts(names)) {
     Strings argv{"scontrol", "update", "NodeName=" + compress_hosts(part)};
-    argv.insert(argv.end(), changes.begin(), changes.end());
+    argv.append_range(changes);
     must(argv);
   }
 }

@@ -64,14 +64,14 @@ void check_with_slurm(const SlurmConfig& config) {
   // No client reads cgroup.conf. Given a node that does not exist, slurmd reads it and then stops.
   if (!find_program("slurmd")) return;
   status = run({.argv = {"slurmd", "-G", "-N", "trial"}, .environment = there});
-  if (status.output.find("parse cgroup.conf") != std::string::npos) refuse(status);
+  if (status.output.contains("parse cgroup.conf")) refuse(status);
 }
 
 void ping(Slurm& slurm) {
   require_listener("localhost", slurmctld_port(slurm.controller()));
   if (slurm.is_primary()) return slurm.control().require_answer();
   // Queries go to the controller in charge; only a ping reaches a backup.
-  if (std::ranges::count(slurm.control().controllers_up(), slurm.context().node.name) == 0)
+  if (!std::ranges::contains(slurm.control().controllers_up(), slurm.context().node.name))
     throw TransientError("slurmctld does not answer a ping");
 }
 

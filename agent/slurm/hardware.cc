@@ -55,7 +55,7 @@ Step hardware_step(Slurm& slurm) {
     const Shape shape = shape_of(nodeset, handed_machines(context).find(nodeset));
     const bool is_trusted =
         lower_case(find_setting(slurm.controller().slurm_conf, "SlurmdParameters").value_or(""))
-            .find("config_overrides") != std::string::npos;
+            .contains("config_overrides");
     // The driver makes its device files only when something first uses it.
     if (count_gpus() < shape.gpus && find_program("nvidia-smi"))
       log.output(run({.argv = {"nvidia-smi", "-L"}}).output);

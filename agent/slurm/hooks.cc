@@ -22,7 +22,7 @@ std::vector<fs::path> dropped_hooks(const SystemFiles& wanted) {
     const fs::path directory = hook_path(kind).string() + ".d";
     if (!fs::exists(directory)) continue;
     for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
-      if (std::ranges::count(wanted, entry.path(), &SystemFile::path) == 0)
+      if (!std::ranges::contains(wanted, entry.path(), &SystemFile::path))
         dropped.push_back(entry.path());
     }
   }

@@ -22,7 +22,7 @@ fs::path library_of(const fs::path& program) {
                                   .environment = {{"LD_TRACE_LOADED_OBJECTS", "1"}}})
                                  .output;
   for (const std::string& word : split(loaded, " \t\n")) {
-    if (word.starts_with('/') && word.find("/libslurm") != std::string::npos) return word;
+    if (word.starts_with('/') && word.contains("/libslurm")) return word;
   }
   return program;
 }

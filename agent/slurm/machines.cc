@@ -67,7 +67,7 @@ Machines Machines::look_up(const Context& context, const Machines& known) {
       distinct.emplace(key_of(nodeset), &nodeset);
     }
   }
-  const std::vector wanted(distinct.begin(), distinct.end());
+  const std::vector wanted(std::from_range, distinct);
   std::mutex mutex;
   parallel_for(wanted.size(), 8, [&](size_t index, size_t /*worker*/) {
     const Nodeset& nodeset = *wanted[index].second;

@@ -72,7 +72,7 @@ std::optional<int> idle_limit_for_sync(const Cluster& cluster, const Nodeset& no
   bool is_ours = has_elastic_slices(nodeset, machines);
   int longest = 0;
   for (const Partition& partition : cluster.partitions) {
-    if (std::ranges::count(partition.nodesets(), nodeset.name) == 0) continue;
+    if (!std::ranges::contains(partition.nodesets(), nodeset.name)) continue;
     const auto written = find_setting(partition.partition_conf, "SuspendTime");
     const int seconds = written ? parse_number<int>(*written).value_or(-1) : partition.suspend_time;
     if (seconds < 0) return std::nullopt;

@@ -1,5 +1,7 @@
 #include "agent/slurm/retirement.h"
 
+#include <ranges>
+
 #include "agent/fleet/fleet_file.h"
 #include "agent/step_log.h"
 #include "agent/successor.h"
@@ -32,7 +34,7 @@ Strings leaving_nodes(std::string_view before, std::string_view after) {
     for (const std::string& name : old_lists.contains(list) ? Strings() : expand_hosts(list))
       leaving.erase(name);
   }
-  return {leaving.begin(), leaving.end()};
+  return std::ranges::to<Strings>(leaving);
 }
 
 bool is_retiring(const Slurm& slurm) {

@@ -20,14 +20,14 @@ Settings overridden(Settings settings, const Settings& overrides) {
 void require_items(Settings& settings, const std::string& name, const Strings& needed) {
   Strings items = split(find_setting(settings, name).value_or(""), ", ");
   for (const std::string& item : needed) {
-    if (std::ranges::count(items, item) == 0) items.push_back(item);
+    if (!std::ranges::contains(items, item)) items.push_back(item);
   }
   set_setting(settings, name, join(items, ","));
 }
 
 std::string assignment(const std::string& name, const std::string& value) {
   const std::string escaped = replace_all(replace_all(value, "\\", "\\\\"), "#", "\\#");
-  return name + "=" + (value.find(' ') == std::string::npos ? escaped : '"' + escaped + '"');
+  return name + "=" + (value.contains(' ') ? '"' + escaped + '"' : escaped);
 }
 
 void set_setting(Settings& settings, const std::string& name,

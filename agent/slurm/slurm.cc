@@ -22,7 +22,7 @@ Slurm::Slurm(const Context& context)
     : context_(context),
       hosts_(controller_hosts(controller(), context.node.cluster, implied_address(context))) {
   if (context.role() == Role::kController &&
-      std::ranges::count(hosts_, context.node.name, &ControllerHost::name) == 0) {
+      !std::ranges::contains(hosts_, context.node.name, &ControllerHost::name)) {
     throw InputError(
         "this controller is called {}, but the cluster expects {}; list it under controller.hosts",
         context.node.name, hosts_.front().name);
@@ -46,8 +46,8 @@ std::vector<WantedMount> Slurm::mounts() const {
          false,
          Seconds(20)});
   }
-  std::ranges::sort(
-      wanted, {}, [](const WantedMount& mount) -> const auto& { return mount.entry.target; });
+  std::ranges::sort(wanted, {},
+                    [](const WantedMount& mount) -> const auto& { return mount.entry.target; });
   return wanted;
 }
 

@@ -27,7 +27,7 @@ struct SlurmNode {
   std::time_t slurmd_start = 0;
   std::time_t last_busy = 0;
 
-  bool is(std::string_view state) const { return std::ranges::count(states, state) > 0; }
+  bool is(std::string_view state) const { return std::ranges::contains(states, state); }
   bool is_busy() const { return is("ALLOCATED") || is("MIXED") || is("COMPLETING"); }
   /// Slurm takes it to have no VM, and is not asking for one.
   bool is_off() const { return is("POWERED_DOWN") && !is_coming(); }

@@ -45,7 +45,7 @@ void try_mount(const FstabEntry& entry, Seconds limit) {
       fmt::format("cannot mount {} on {}: mount {}", entry.source, entry.target, status.describe());
   for (const char* hopeless :
        {"incorrect mount option", "unknown filesystem type", "wrong fs type", "No such device"}) {
-    if (status.output.find(hopeless) != std::string::npos) throw Error("{}", message);
+    if (status.output.contains(hopeless)) throw Error("{}", message);
   }
   throw TransientError("{}", message);
 }
@@ -55,7 +55,7 @@ void unmount(const std::string& target) {
                                  .environment = {{"LC_ALL", "C"}},
                                  .timeout = kUnmountLimit});
   if (status.ok()) return;
-  if (status.output.find("busy") != std::string::npos) {
+  if (status.output.contains("busy")) {
     throw Deferred("{} is in use; run `agent` again when it is not", target);
   }
   if (status.kind == ExitStatus::Kind::kTimedOut) {
@@ -68,7 +68,7 @@ void unmount(const std::string& target) {
 Health probe_mount(const std::string& target) {
   const auto failure = std::make_shared<std::atomic<int>>(0);
   const bool answered = finishes_within(kProbeLimit, [target, failure] {
-    struct statfs info {};
+    struct statfs info{};
     if (::statfs(target.c_str(), &info) != 0) *failure = errno;
   });
   if (*failure == ESTALE || *failure == ENOTCONN) return Health::kStale;

@@ -54,17 +54,17 @@ void refuse_while_systemd_mounts(const FstabEntry& entry) {
 WantedMount wanted_mount(const Mount& mount, const std::string& controller,
                          const std::string& owner) {
   std::string server = mount.on_controller() ? controller : mount.server_ip;
-  if (mount.fs_type == "lustre" && server.find('@') == std::string::npos) server += "@tcp";
-  const bool is_bare_ipv6 = mount.fs_type.starts_with("nfs") &&
-                            server.find(':') != std::string::npos && !server.starts_with('[');
+  if (mount.fs_type == "lustre" && !server.contains('@')) server += "@tcp";
+  const bool is_bare_ipv6 =
+      mount.fs_type.starts_with("nfs") && server.contains(':') && !server.starts_with('[');
   if (is_bare_ipv6) server = "[" + server + "]";
   Strings options = split(mount.mount_options, ",");
   // With these two, a dead server does not hold up the boot.
   for (const char* needed : {"_netdev", "nofail"}) {
-    if (std::ranges::count(options, needed) == 0) options.emplace_back(needed);
+    if (!std::ranges::contains(options, needed)) options.emplace_back(needed);
   }
   // Logins wait for systemd's attempt on /home all the same. When it gives up, the agent goes on.
-  if (mount.mount_options.find("x-systemd.mount-timeout") == std::string::npos) {
+  if (!mount.mount_options.contains("x-systemd.mount-timeout")) {
     options.emplace_back("x-systemd.mount-timeout=10");
   }
   const int patience = mount.optional ? 30 : mount.on_controller() ? 3600 : 300;

@@ -124,7 +124,7 @@ Yaml Converted::fill(const Yaml& value, Paths paths) {
 
 bool Converted::is_about_placeholder(const Diagnostic& finding) const {
   return placeholders_.contains({finding.origin.position.line, finding.origin.position.column}) ||
-         finding.message.find("<missing: ") != std::string::npos;
+         finding.message.contains("<missing: ");
 }
 
 }  // namespace slurmboot

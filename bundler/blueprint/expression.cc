@@ -220,7 +220,7 @@ Yaml evaluate_scalar(const Yaml& scalar, Names& names) {
       return unreadable(text, scalar->position);
     }
   }
-  return text.find("$(") == std::string::npos ? scalar : interpolate(scalar, names);
+  return text.contains("$(") ? interpolate(scalar, names) : scalar;
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ Yaml concat(const std::vector<Yaml>& lists, Position position) {
   for (const Yaml& list : lists) {
     if (list->kind != Kind::kList && !as_unknown(list)) return nullptr;
     if (as_unknown(list)) items.push_back(list);
-    items.insert(items.end(), list->items.begin(), list->items.end());
+    items.append_range(list->items);
   }
   return make_list(std::move(items), position);
 }

@@ -45,7 +45,7 @@ std::vector<const Module*> Conversion::modules_in(const Yaml& list, const String
     const Module* module = unknown != nullptr && !unknown->reference.empty()
                                ? blueprint.find(unknown->reference[0])
                                : nullptr;
-    if (module != nullptr && std::ranges::count(kinds, module->kind) > 0) {
+    if (module != nullptr && std::ranges::contains(kinds, module->kind)) {
       if (seen.insert(module).second) found.push_back(module);
     } else if (module != nullptr || need(item)) {
       diagnostics.error({file, item->position},
@@ -66,7 +66,7 @@ Inputs::~Inputs() {
         "slurmboot does not know this module's outputs; pass those that nodes need as settings");
   }
   if (!module.settings) return;
-  const Strings known(asked_.begin(), asked_.end());
+  const Strings known(std::from_range, asked_);
   for (const YamlField& field : module.settings->fields) {
     if (asked_.contains(field.key) || !has_effect(field.value)) continue;
     // A setting that is too large to evaluate has an effect all the same.

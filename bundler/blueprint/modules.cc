@@ -23,8 +23,7 @@ const Storage* storage_of(const Module& module) {
       {"pre-existing-network-storage", {"/mnt", "nfs", "defaults,_netdev"}}};
   static const Storage other{"", "", ""};
   if (known.contains(module.kind)) return &known.at(module.kind);
-  const bool is_storage =
-      module.source.find("file-system/") != std::string::npos && !module.kind.ends_with("-pool");
+  const bool is_storage = module.source.contains("file-system/") && !module.kind.ends_with("-pool");
   return is_storage ? &other : nullptr;
 }
 
@@ -114,7 +113,7 @@ bool has_output(const Module& module, const std::string& name) {
 
 bool is_understood(const Module& module) {
   return storage_of(module) != nullptr || has_output(module, "startup_script") ||
-         module.source.find("slurm-gcp-v6-") != std::string::npos ||
+         module.source.contains("slurm-gcp-v6-") ||
          matches("/" + module.source,
                  ".*/(network|project|iam|monitoring|database|security|file-system|packer)/.*") ||
          matches(

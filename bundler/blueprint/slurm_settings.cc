@@ -34,7 +34,7 @@ bool read_line(std::string line, Position position, Entries& settings) {
     if (matches(lower_case(name), kPlumbing) ||
         matches(value, "[{](mpi_default|control_host_port)[}]"))
       continue;
-    if (equals == std::string::npos || value.find('{') != std::string::npos ||
+    if (equals == std::string::npos || value.contains('{') ||
         matches(lower_case(name), "nodename|nodeset|partitionname|downnodes"))
       return false;
     put(settings, name, make_plain(value, position));

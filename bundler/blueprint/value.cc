@@ -84,8 +84,7 @@ Yaml concatenated(const std::vector<Yaml>& parts, Position position) {
   std::vector<Gap> gaps;
   for (const Yaml& part : parts) {
     if (const Unknown* unknown = as_unknown(part)) {
-      if (gaps.size() < kMostGaps)
-        gaps.insert(gaps.end(), unknown->gaps.begin(), unknown->gaps.end());
+      if (gaps.size() < kMostGaps) gaps.append_range(unknown->gaps);
     } else if (part->kind != Kind::kScalar) {
       return make_mistake(position, "a list, a mapping or a null cannot be part of a text",
                           "name one of its values");

@@ -115,7 +115,9 @@ TEST(Parallel, RethrowsAFailure) {
 
 TEST(File, AnAbandonedReplacementLeavesNothing) {
   const TemporaryDirectory directory;
-  { const PendingFile file(directory.path() / "x"); }
+  {
+    const PendingFile file(directory.path() / "x");
+  }
   EXPECT_TRUE(fs::is_empty(directory.path()));
   EXPECT_TRUE(is_within("/a/b", "/a"));
   EXPECT_FALSE(is_within("/ab", "/a"));

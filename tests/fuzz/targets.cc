@@ -101,8 +101,7 @@ void blueprint(const std::string& text) {
 
 std::string archive_of(const Manifest& manifest) {
   const UniqueFd file(::memfd_create("archive", MFD_CLOEXEC));
-  write_archive(
-      manifest, [](const Chunk&) { return "frame"; }, file, "archive");
+  write_archive(manifest, [](const Chunk&) { return "frame"; }, file, "archive");
   return read_at(file, 0, size_of(file), "archive");
 }
 
@@ -119,7 +118,7 @@ void listing(const std::string& text) {
   std::string rest = text;
   const std::vector<Entry> entries = read_listing([&] { return std::exchange(rest, {}); }, 1);
   for (const Entry& entry : entries) {
-    expect(!entry.path.starts_with('/') && std::ranges::count(split(entry.path, "/"), "..") == 0,
+    expect(!entry.path.starts_with('/') && !std::ranges::contains(split(entry.path, "/"), ".."),
            "a path stays below its destination");
     for (const Entry& other : entries) {
       const bool is_below =
@@ -149,7 +148,7 @@ void words(const std::string& text) {
 }
 
 void fstab(const std::string& text) {
-  if (text.find('\0') != std::string::npos) throw InputError("no path holds a NUL");
+  if (text.contains('\0')) throw InputError("no path holds a NUL");
   const FstabEntry ours{"server:/" + text, tidy_path("/" + text), "nfs", "hard", "fuzz"};
   std::vector<FstabEntry> entries = parse_fstab(text);
   std::erase_if(entries, [&](const FstabEntry& it) {
