@@ -49,8 +49,8 @@ add_component(manifest base_lib deps::yaml deps::zstd)
 add_component(runners manifest_lib)
 add_component(agent runners_lib cloud_lib CLI11::CLI11)
 add_component(bundler manifest_lib cloud_lib CLI11::CLI11)
-# The agent must stay under 10 MB, and CLI11 is large and runs once.
-set_source_files_properties(agent/options.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+# The agent must stay under 10 MB, and this part of it mostly waits for other programs.
+target_compile_options(agent_lib PRIVATE $<$<CONFIG:Release>:-Os>)
 add_program(agent agent)
 add_program(bundle bundler)
 
