@@ -30,7 +30,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initialize
 # An agent compares its build id with the channel's to learn whether it has a successor.
 add_link_options(-Wl,--gc-sections -Wl,--build-id=sha1 -Wl,-z,relro,-z,now)
 if(SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(FUZZ)

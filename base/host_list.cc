@@ -1,6 +1,7 @@
 #include "base/host_list.h"
 
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "base/error.h"
@@ -73,16 +74,16 @@ std::string compress_hosts(const Strings& names) {
   }
   for (const auto& [form, numbers] : groups) {
     Strings ranges;
-    for (auto at = numbers.begin(); at != numbers.end();) {
-      const uint32_t first = *at;
-      uint32_t last = first;
-      while (++at != numbers.end() && *at == last + 1) ++last;
+    const auto are_neighbours = [](uint32_t one, uint32_t next) { return next == one + 1; };
+    for (const auto run : numbers | std::views::chunk_by(are_neighbours)) {
+      const uint32_t first = run.front();
+      const uint32_t last = run.back();
       ranges.push_back(fmt::format("{:0{}}", first, form.second));
       if (last > first) ranges.back() += fmt::format("-{:0{}}", last, form.second);
     }
     items.insert(form.first + (numbers.size() == 1 ? ranges[0] : "[" + join(ranges, ",") + "]"));
   }
-  return join({items.begin(), items.end()}, ",");
+  return join({std::from_range, items}, ",");
 }
 
 std::string range_of(const std::string& prefix, int first, int count) {

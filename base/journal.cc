@@ -30,10 +30,11 @@ Strings fields_of(std::string_view line) {
   for (size_t at = 0; at < line.size(); ++at) {
     if (line[at] == '\t') {
       fields.emplace_back();
-    } else if (line[at] == '\\' && ++at < line.size()) {
+    } else if (line[at] == '\\' && at + 1 < line.size()) {
+      ++at;
       fields.back() += static_cast<char>(line[at] == '\\' ? '\\' : line[at] - '0');
     } else {
-      fields.back() += at < line.size() ? line[at] : '\\';
+      fields.back() += line[at];
     }
   }
   fields.pop_back();

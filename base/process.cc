@@ -225,7 +225,7 @@ std::string run_checked(const Command& command) {
 std::optional<fs::path> find_program(const std::string& name, std::string_view path) {
   const bool is_path = name.contains('/');
   for (const std::string& directory : is_path ? Strings{""} : split(path, ":")) {
-    const fs::path candidate = fs::path(directory) / name;
+    fs::path candidate = fs::path(directory) / name;
     if (::access(candidate.c_str(), X_OK) == 0 && !fs::is_directory(candidate)) return candidate;
   }
   return std::nullopt;

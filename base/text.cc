@@ -4,10 +4,12 @@
 #include <regex.h>
 
 #include <algorithm>
+#include <bit>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
+#include <cmath>
 #include <cstdlib>
 
 #include "base/error.h"
@@ -75,10 +77,8 @@ std::string printable(std::string text) {
 
 std::string format_size(uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
-  double size = static_cast<double>(bytes) / 1024;
-  const char* unit = "KMGTPE";
-  for (; size >= 1024; size /= 1024) ++unit;
-  return fmt::format("{:.1f} {}iB", size, *unit);
+  const int power = (std::bit_width(bytes) - 1) / 10;
+  return fmt::format("{:.1f} {}iB", std::ldexp(bytes, -10 * power), "KMGTPE"[power - 1]);
 }
 
 bool matches(std::string_view text, const char* pattern) {

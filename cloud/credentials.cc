@@ -18,7 +18,7 @@ constexpr const char* kPassToken =
     "pass a token: export CLOUDSDK_AUTH_ACCESS_TOKEN=$(gcloud auth print-access-token)";
 
 std::optional<fs::path> credentials_file() {
-  const fs::path named = environment_value("GOOGLE_APPLICATION_CREDENTIALS");
+  fs::path named = environment_value("GOOGLE_APPLICATION_CREDENTIALS");
   if (!named.empty()) {
     if (fs::exists(named)) return named;
     throw InputError("GOOGLE_APPLICATION_CREDENTIALS names {}, which does not exist",

@@ -190,7 +190,8 @@ void validate_nodesets(const Cluster& cluster, Diagnostics& diagnostics) {
       refuse("name", "two nodesets are named " + nodeset.name, "rename one");
     }
     const int64_t count = int64_t{nodeset.node_count_static} + nodeset.node_count_dynamic_max;
-    if ((nodes += count) > kMaxNodes) {
+    nodes += count;
+    if (nodes > kMaxNodes) {
       refuse("name", fmt::format("the cluster has over {} nodes", kMaxNodes), "lower the counts");
     }
     const auto breaks_unit_file = [](const auto& it) {

@@ -87,7 +87,8 @@ class TreeBuilder : public YAML::EventHandler {
   static size_t weight_of(const std::string& text) { return 1 + text.size() / 256; }
 
   void count(size_t values, const YAML::Mark& mark) {
-    if ((values_ += values) <= kMaxYamlValues) return;
+    values_ += values;
+    if (values_ <= kMaxYamlValues) return;
     throw Refusal{position_of(mark), "the file has over a million values once aliases are expanded",
                   "use fewer aliases"};
   }

@@ -85,7 +85,8 @@ void refuse_squatted(const fs::path& path) {
   fs::path so_far;
   for (const fs::path& name : path) {
     struct stat info{};
-    if (::stat((so_far /= name).c_str(), &info) != 0) throw_errno("examine", so_far.string());
+    so_far /= name;
+    if (::stat(so_far.c_str(), &info) != 0) throw_errno("examine", so_far.string());
     if (in_public && !is_ours(info)) {
       throw Error(
           "will not use {} as root: {} belongs to an ordinary user; remove it, or choose a place "

@@ -175,7 +175,8 @@ class Placement::Installation {
     lock.unlock();
     write_at(open->second.fd, piece.file_offset, bytes, path);
     lock.lock();
-    if ((open->second.missing -= piece.size) > 0) return;
+    open->second.missing -= piece.size;
+    if (open->second.missing > 0) return;
     OpenFile file = std::move(open_.extract(open).mapped());
     lock.unlock();
     finish(std::move(file), path);

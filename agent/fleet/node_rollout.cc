@@ -167,8 +167,10 @@ void NodeRollout::start_more() {
     const bool is_fenced = fences_.nodes().contains(node->name);
     if (node->is_busy()) {
       // While there is a canary to wait for, no node is kept from taking jobs.
-      if ((is_fenced ? emptying++ : emptying) < width && !is_fenced &&
-          !(is_canary && updating > 0)) {
+      const bool awaits_canary = is_canary && updating > 0;
+      if (is_fenced) {
+        ++emptying;
+      } else if (emptying < width && !awaits_canary) {
         fences_.raise(node->name);
         ++emptying;
       }

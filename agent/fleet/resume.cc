@@ -143,7 +143,7 @@ class Resumption {
       } else if (vm != nullptr && vm->state == Vm::State::kUp) {
         running.append_range(slice.nodes);
       } else if (vm != nullptr &&
-                 !(vm->state == Vm::State::kStopped && is_preserved(fleet_, *vm))) {
+                 (vm->state != Vm::State::kStopped || !is_preserved(fleet_, *vm))) {
         reject(slice.nodes, {"its last VM is still there"});
       } else {
         slice.stopped = vm;

@@ -32,7 +32,7 @@ std::optional<fs::path> compiled_config_directory(const fs::path& library) {
   const std::string_view name("/slurm.conf\0", 12);
   for (size_t at = 0; (at = bytes.find(name, at + 1)) != std::string::npos;) {
     const size_t start = bytes.rfind('\0', at) + 1;
-    const std::string directory = bytes.substr(start, at - start);
+    std::string directory = bytes.substr(start, at - start);
     if (directory.starts_with('/') && !directory.starts_with("/run/")) return directory;
   }
   return std::nullopt;

@@ -130,6 +130,13 @@ TEST(Accounts, ResolvesNamesAndNumbers) {
   EXPECT_THAT(error_of([] { find_group("--no-such"); }), HasSubstr("no group named --no-such"));
 }
 
+TEST(Text, GivesASizeInTheLargestUnitThatItFills) {
+  EXPECT_EQ(format_size(1023), "1023 B");
+  EXPECT_EQ(format_size(1024), "1.0 KiB");
+  EXPECT_EQ(format_size(3 << 19), "1.5 MiB");
+  EXPECT_EQ(format_size(UINT64_MAX), "16.0 EiB");
+}
+
 TEST(Text, EncodesForItsDestination) {
   EXPECT_EQ(sha256("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
   EXPECT_EQ(percent_encode("a/b ü~"), "a%2Fb%20%C3%BC~");

@@ -19,7 +19,7 @@ std::string mutated(std::string text, std::mt19937& random) {
 
 TEST(Parsers, KeepTheirPropertiesOnSeededMutations) {
   for (const auto& [name, target] : fuzz_targets()) {
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat
     for (const std::string& seed : target.seeds) {
       EXPECT_TRUE(accepts(target, seed)) << name;
       for (int round = 0; round < 1500; ++round) {

@@ -84,7 +84,7 @@ TEST(Listing, NoEntryCanLeadOutOfTheDestination) {
 }
 
 TEST(Layout, CoversEveryByteOnceWithinTheChunkSize) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat
   std::vector<Entry> entries(300);
   for (Entry& entry : entries) entry.size = random() % (uint64_t{3} * kChunkBytes >> random() % 24);
   std::vector<uint64_t> covered(entries.size());
