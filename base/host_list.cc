@@ -50,7 +50,7 @@ Strings expand_hosts(std::string_view list) {
   for (size_t start = 0, at = 0; at <= list.size(); ++at) {
     if (at < list.size()) {
       if (list[at] == '[' || list[at] == ']') is_in_brackets = list[at] == '[';
-      if (is_in_brackets || std::string_view(", \n").find(list[at]) == list.npos) continue;
+      if (is_in_brackets || !std::string_view(", \n").contains(list[at])) continue;
     }
     if (at > start) expand_item(list.substr(start, at - start), names);
     start = at + 1;
