@@ -184,7 +184,16 @@ class Container(Machine):
         argv = self.argv(script)
         if not self._init:
             return Result(255, "", "the node is down\n" + self._log())
-        done = subprocess.run(
-            argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, errors="replace"
-        )
-        return Result(done.returncode, done.stdout, done.stderr)
+        deadline = time.monotonic() + timeout
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(argv, errors="replace", **pipes) as process:
+            while time.monotonic() < deadline:
+                try:
+                    stdout, stderr = process.communicate(timeout=1)
+                    return Result(process.returncode, stdout, stderr)
+                except subprocess.TimeoutExpired:
+                    # A shutdown stops the node's processes for a moment. nsenter then stops too,
+                    # and nothing in the node can wake it.
+                    process.send_signal(signal.SIGCONT)
+            process.kill()
+        raise subprocess.TimeoutExpired(script, timeout)

@@ -94,6 +94,11 @@ def test_the_unit_carries_on_after_a_real_reboot_without_a_startup_script(lab):
     assert runs(node) == ["A", "B", "A", "C"]
 
 
+def test_a_command_of_the_lab_ends_when_its_node_shuts_down(lab):
+    node = lab.container("vm").boot()
+    assert node.run("systemctl --no-block reboot; sleep infinity", None).status < 0
+
+
 def test_hardware_that_falls_short_is_named_before_slurmd_starts(lab):
     shape = {
         "node_conf": {"RealMemory": 9999999, "Sockets": 7, "CoresPerSocket": 100},
